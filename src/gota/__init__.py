@@ -1,0 +1,1 @@
+"""Train small feedforward networks to their global optimum, and prove how close you got."""
