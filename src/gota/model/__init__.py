@@ -1,0 +1,1 @@
+"""The records that a fit leaves behind. They need NumPy alone."""
