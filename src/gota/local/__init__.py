@@ -1,0 +1,1 @@
+"""Methods that descend to the nearest minimum."""

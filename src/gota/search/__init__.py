@@ -1,0 +1,1 @@
+"""Methods that look beyond the nearest minimum."""

@@ -1,0 +1,1 @@
+"""`solve`, `minimize` and the table of solver names."""
