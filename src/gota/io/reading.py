@@ -1,0 +1,99 @@
+"""Reading a table from a file or standard input, whatever its format."""
+
+import io
+import re
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from gota.errors import InputError, require
+from gota.io.atomic import PathLike
+from gota.io.delimited import read_delimited
+from gota.io.examples import examples_table, parse_examples
+from gota.io.options import ReadOptions
+from gota.io.workbook import read_workbook
+from gota.tables.limits import MAX_CELLS, MAX_COLUMNS, check_limit
+from gota.tables.names import distinct, numbered_name, quoted, tidy
+from gota.tables.table import Table
+
+__all__ = ["ReadOptions", "read_table"]
+
+_UNREAD_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as .xlsx or CSV",
+    b"\x1f\x8b": "compressed; unpack it, or pipe it in with 'zcat FILE | gota ... -'",
+}
+_PADDING = re.compile(r'\0+(?=[\t\n ",;|]|\Z)')  # as fixed-width exports leave after a text
+
+
+def read_table(path: PathLike, options: ReadOptions | None = None) -> Table:
+    """Read a text table, workbook, Parquet, FANN or PROBEN1 file. "-" is standard input."""
+    options = options or ReadOptions()
+    source = "standard input" if str(path) == "-" else str(path)
+    try:
+        data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {source}: {error.strerror}") from None
+    return parse_table(data, source, options)
+
+
+def parse_table(data: bytes, source: str, options: ReadOptions) -> Table:
+    """Read a table from the bytes of a file. `source` names it in messages."""
+    if data.startswith(b"PK\x03\x04"):
+        _refuse_options(options, source, "a workbook", "separator")
+        return read_workbook(data, source, options)
+    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
+        _refuse_options(options, source, "a Parquet file", "separator", "header", "skip", "sheet")
+        return _read_parquet(data, source, options)
+    for signature, advice in _UNREAD_FORMATS.items():
+        if data.startswith(signature):
+            raise InputError(f"{source} is {advice}")
+    _refuse_options(options, source, "a text file", "sheet")
+    text = _decode(data, source, options.encoding)
+    del data  # a large file is then held once less
+    laid_out = (options.separator, options.header, options.skip) != (None, None, None)
+    if not laid_out and (examples := parse_examples(text, source)) is not None:
+        return examples_table(examples, source, options.na)
+    return read_delimited(text, source, options)
+
+
+def _refuse_options(options: ReadOptions, source: str, kind: str, *fields: str) -> None:
+    for field in fields:
+        if getattr(options, field) is not None:
+            flag = "sep" if field == "separator" else field
+            raise InputError(f"--{flag} does not apply to {source}, which is {kind}")
+
+
+def _decode(data: bytes, source: str, encoding: str) -> str:
+    advice = "name its encoding with --encoding, such as cp1252 or utf-16, or save it as UTF-8"
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read().removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"--encoding: {quoted(encoding)} is not a text encoding") from None
+    except UnicodeError:
+        raise InputError(f"{source} is not {encoding} text; {advice}") from None
+    if "\0" in text and "\0" in (text := _PADDING.sub("", re.sub(r"\0+", "\0", text))):
+        raise InputError(f"{source} holds NUL bytes, so it is not {encoding} text; {advice}")
+    return text
+
+
+def _read_parquet(data: bytes, source: str, options: ReadOptions) -> Table:
+    parquet = require("pyarrow.parquet", "parquet")
+    try:
+        file = parquet.ParquetFile(io.BytesIO(data))
+        check_limit(file.metadata.num_columns, MAX_COLUMNS, source, "columns")
+        check_limit(file.metadata.num_columns * file.metadata.num_rows, MAX_CELLS, source, "cells")
+        frame = file.read().to_pandas()
+    except InputError:
+        raise
+    except Exception as error:  # Arrow's own errors, and those of damaged pandas metadata
+        raise InputError(f"{source} is not a readable Parquet file: {quoted(error)}") from None
+    if frame.empty:
+        raise InputError(f"{source} has no rows of data")
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    names = [tidy(str(name)) or numbered_name(at) for at, name in enumerate(frame.columns)]
+    frame = frame.set_axis(distinct(names), axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1))
+    for name in frame.columns[frame.dtypes == "object"]:
+        frame[name] = frame[name].map(str, na_action="ignore")  # decimals, dates, lists
+    return Table(frame, source, decimal=options.decimal or ".", na=options.na)

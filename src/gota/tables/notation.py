@@ -1,0 +1,82 @@
+"""How numbers, dates and missing values are written in a cell."""
+
+import re
+from collections.abc import Iterable
+
+MISSING = frozenset(
+    {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "null", "NULL", "<NA>", "#N/A"}
+    | {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+)
+# Among numbers these mean "no value". Among words they may be a category ("None", sodium).
+MISSING_NUMBER = MISSING | {"-", "--", "---", "\u2013", "\u2014", ".", "None", "na", "n.a."}
+
+_LONGEST_NUMBER = 400
+_TYPOGRAPHY = str.maketrans(
+    "\u2212\u2013\uff0d\uff0b\uff0e\uff0c\u00a0\u202f\u2009\u2019", "---+.,   '"
+)
+_INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"(?!0)\d{{1,3}}(?P<mark>[{thousands} '])\d{{3}}(?:(?P=mark)\d{{3}})*"
+    digits = rf"(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return re.compile(rf"[+-]?(?:{digits})(?:[eE][+-]?\d+|[dD][+-]\d+)?")
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_TO_PLAIN = {".": str.maketrans("dD", "ee", ", '"), ",": str.maketrans("dD,", "ee.", ". '")}
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)|(?:19|20)\d\d-(?:0\d|1[012])"
+    rf"|(?:\d\d?\.?[ -]?)?{_MONTH},?[ -]?(?:\d{{4}}|\d\d)|{_MONTH} \d\d?,? \d{{4}}"
+)
+_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-]\d\d:?\d\d))?"
+_DATE = re.compile(rf"(?:{_DAY})(?:[ t]{_TIME})?|{_TIME}", re.IGNORECASE)
+
+
+def parse_number(cell: str, decimal: str) -> float | None:
+    """The value of `cell` with this decimal mark, or None if it is not a number.
+
+    Takes thousands marks, typographic signs, Fortran exponents, and the negatives (1.5) and 1.5-.
+    """
+    if len(cell) > _LONGEST_NUMBER:
+        return None
+    cell = (cell if cell.isascii() else cell.translate(_TYPOGRAPHY)).strip()
+    if cell.endswith("-"):
+        cell = "-" + cell[:-1]
+    elif cell.startswith("(") and cell.endswith(")"):
+        cell = "-" + cell[1:-1]
+    if _NUMBER[decimal].fullmatch(cell):
+        return float(cell.translate(_TO_PLAIN[decimal]))
+    return float(cell) if cell.isascii() and _INFINITY.fullmatch(cell) else None
+
+
+def is_number(cell: str) -> bool:
+    return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
+
+
+def is_date(cell: str) -> bool:
+    """Whether `cell` is a date, a time of day, or both."""
+    return _DATE.fullmatch(cell) is not None
+
+
+def is_ambiguous(cell: str) -> bool:
+    """Whether the value depends on the decimal mark, as those of 1.234 and 1,234 do."""
+    point, comma = parse_number(cell, "."), parse_number(cell, ",")
+    return point is not None and comma is not None and point != comma
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The decimal marks that some of `cells` cannot be read without."""
+    marks = set()
+    for cell in cells:
+        point, comma = parse_number(cell, "."), parse_number(cell, ",")
+        if (point is None) != (comma is None):
+            marks.add("," if point is None else ".")
+    return marks
+
+
+def format_number(value: float) -> str:
+    """The shortest text that reads back as `value`, whole numbers without a point."""
+    return repr(float(value)).removesuffix(".0")
