@@ -1,4 +1,4 @@
-"""The two ways to compile a kernel, their disk cache, and the time that compiling takes."""
+"""The ways to compile a kernel, their disk cache, and the time that compiling takes."""
 
 import hashlib
 import logging
@@ -30,6 +30,31 @@ def fast(function: Kernel) -> Kernel:
 def rigorous(function: Kernel) -> Kernel:
     """Compile with IEEE arithmetic exactly as written, whoever calls it."""
     return _compile(function, fastmath=False)
+
+
+def inner(function: Kernel) -> Kernel:
+    """A part of a fast kernel. It allocates nothing and Python cannot call it.
+
+    So it counts no references and needs no wrapper, which halves the time to compile it.
+    """
+    return _compile_part(function, forceinline=False)
+
+
+def inlined(function: Kernel) -> Kernel:
+    """An inner part that works on vectors, which must stay in registers."""
+    return _compile_part(function, forceinline=True)
+
+
+def _compile_part(function: Kernel, forceinline: bool) -> Kernel:
+    decorate = numba.njit(
+        fastmath={"contract"},
+        error_model="numpy",
+        forceinline=forceinline,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        _nrt=False,
+    )
+    return cast(Kernel, decorate(function))
 
 
 def _compile(function: Kernel, fastmath: set[str] | bool) -> Kernel:

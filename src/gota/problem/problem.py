@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gota.errors import InputError, check_number
-from gota.kernels.training.evaluator import Evaluator
+from gota.kernels.training.evaluator import Evaluator, Table
 from gota.network import Array, Network, Rows, Scaling
 from gota.network.losses import check_loss
 from gota.problem.objective import Objective
@@ -26,7 +26,7 @@ class Problem(Objective):
     `bounds` is B, for every weight and bias in [-B, B], or a pair (lower, upper) of numbers or
     per-weight vectors. `standardize` is True, False, or a Scaling to reuse.
 
-    F is defined on `rows`: sorted, merged and scaled. `given_rows` keeps the user's order and units.
+    F is defined on `rows`: sorted, merged and scaled. `given_rows` are in the user's order.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class Problem(Objective):
         bounds: Bounds = None,
         rows: Rows | None = None,
     ) -> "Problem":
-        """A cheap variant that keeps the scaling. `rows` are already scaled, such as a subsample."""
+        """A cheap variant that keeps the scaling. `rows`, if given, are already scaled."""
         other = copy.copy(self)
         if rows is not None:
             other.rows = rows
@@ -88,19 +88,18 @@ class Problem(Objective):
             self.alpha if alpha is None else alpha,
             self.bounds if bounds is None else bounds,
         )
-        tables = self.evaluator.tables if rows is None else None
-        other.evaluator = other._build_evaluator(tables)
+        other.evaluator = other._build_evaluator(
+            self.evaluator.table if rows is None else Table(rows)
+        )
         return other
 
     @cached_property
     def evaluator(self) -> Evaluator:
         """The compiled view of this problem."""
-        return self._build_evaluator(None)
+        return self._build_evaluator(Table(self.rows))
 
-    def _build_evaluator(self, tables: Any) -> Evaluator:
-        return Evaluator(
-            self.network, self.rows, self.loss, self.decay, self.lower, self.upper, tables
-        )
+    def _build_evaluator(self, table: Table) -> Evaluator:
+        return Evaluator(self.network, table, self.loss, self.decay, self.lower, self.upper)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "evaluator"}

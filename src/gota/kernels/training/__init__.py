@@ -1,0 +1,1 @@
+"""Kernels for the objective, its derivatives and descents on it."""
