@@ -122,6 +122,8 @@ class _Parser:
         if separator == GAPS:
             text = "\n".join(map(gaps_to_tabs, text[offset:].split("\n")))
             offset, separator = 0, "\t"
+        elif separator == SPACES:
+            text = text.replace("\u00a0", " ")
         self.text, self.offset, self.first_row = text, offset, first_row
         self.separator, self.layout, self.source = separator, layout, source
 

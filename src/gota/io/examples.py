@@ -57,10 +57,9 @@ def examples_table(examples: Examples, source: str, na: tuple[str, ...]) -> Tabl
     else:
         targets = {f"y{at + 1}": column for at, column in enumerate(outputs.T)}
     if sum(map(bool, examples.parts)) > 1:
+        training, validation, test = examples.parts
         notes.append(
-            "Read all examples: {:,} for training, {:,} for validation and {:,} for testing.".format(
-                *examples.parts
-            )
+            f"Read all examples: {training} training, {validation} validation, {test} test."
         )
     frame = pd.DataFrame(columns | targets, index=pd.RangeIndex(1, len(outputs) + 1))
     return Table(frame, source, na=na, targets=tuple(targets), notes=tuple(notes))

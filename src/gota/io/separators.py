@@ -25,7 +25,7 @@ def gaps_to_tabs(line: str) -> str:
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[Row, int]]:
     """Each row's stripped cells, and the number of lines read once it ends."""
     if separator == SPACES:
-        lines = (line.replace("\t", " ").strip(" \n") for line in lines)
+        lines = (line.replace("\t", " ").replace("\u00a0", " ").strip(" \n") for line in lines)
     elif separator == GAPS:
         lines, separator = map(gaps_to_tabs, lines), "\t"
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)

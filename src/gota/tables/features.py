@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from gota.errors import InputError
-from gota.tables import notation
+from gota.tables.categories import category_codes
 from gota.tables.cells import Cells
-from gota.tables.encoding import Column, Encoding
+from gota.tables.encoding import Encoding
 from gota.tables.limits import MAX_CELLS, check_limit
-from gota.tables.names import NameIndex, listed, quoted
+from gota.tables.names import listed, quoted
 from gota.tables.table import Table
 
 _COLUMNS_NAMED = 5
@@ -39,11 +39,6 @@ def describe_gaps(table: Table, gaps: Mapping[str, np.ndarray]) -> str:
     return "; ".join(parts[:_COLUMNS_NAMED] + [f"and {hidden} more columns"] * (hidden > 0))
 
 
-def learn_column(cells: Cells, rows: np.ndarray, *, numeric: bool) -> Column:
-    """The encoding of one column, with the categories that occur in the chosen rows."""
-    return Column(cells.name, None if numeric else tuple(cells.labels.among(rows).levels))
-
-
 def refuse_dates(cells: Cells) -> None:
     if cells.holds_dates:
         raise InputError(
@@ -64,25 +59,3 @@ def build_features(encoding: Encoding, columns: Sequence[Cells], rows: np.ndarra
             flagged = np.arange(len(column.categories))[-column.width :]
             features[:, span] = category_codes(cells, column.categories, rows)[:, None] == flagged
     return features
-
-
-def category_codes(cells: Cells, categories: Sequence[str], rows: np.ndarray) -> np.ndarray:
-    """For each chosen row, the index of its category, forgiving case, spaces and 4.0 for 4."""
-    labels = cells.labels.among(rows)
-    by_name = NameIndex(categories)
-    by_value = {notation.parse_number(category, "."): category for category in categories}
-    by_value.pop(None, None)
-    position = {category: code for code, category in enumerate(categories)}
-    codes = []
-    for code, level in enumerate(labels.levels):
-        category = by_name.find(level)
-        if category is None:
-            category = by_value.get(notation.parse_number(level, cells.table.decimal or "."))
-        if category is None:
-            row = np.flatnonzero(rows)[np.argmax(labels.codes == code)]
-            raise InputError(
-                f"{cells.table.place(cells.name, row)}: the category {quoted(level)} was not in "
-                f"the training data, which had {listed(categories)}"
-            )
-        codes.append(position[category])
-    return np.array(codes, dtype=np.intp)[labels.codes]

@@ -9,13 +9,12 @@ import pandas as pd
 
 from gota.errors import InputError
 from gota.tables.cells import Cells
-from gota.tables.encoding import Encoding
+from gota.tables.encoding import Column, Encoding
 from gota.tables.features import (
     build_features,
     complete_rows,
     describe_gaps,
     gaps_of,
-    learn_column,
     refuse_dates,
 )
 from gota.tables.limits import MAX_COLUMNS, check_limit
@@ -51,14 +50,14 @@ def match_inputs(table: Table, encoding: Encoding) -> Matched:
 def learn_encoding(frame: pd.DataFrame) -> Encoding:
     """The encoding of every column of `frame`: text and categorical columns become categories."""
     table = _as_table(frame)
-    every_row = np.ones(len(frame), dtype=bool)
     columns = []
     for name in table.names:
         cells = Cells(table, name)
         refuse_dates(cells)
         if not cells.holds_numbers:
             _refuse_gaps(table, {name: gaps_of(cells, numeric=False)})
-        columns.append(learn_column(cells, every_row, numeric=cells.holds_numbers))
+        categories = None if cells.holds_numbers else tuple(sorted(cells.labels.levels))
+        columns.append(Column(name, categories))
     return Encoding(tuple(columns))
 
 

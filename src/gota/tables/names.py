@@ -23,8 +23,9 @@ def tidy(text: str) -> str:
 
 
 def loose(text: str) -> str:
-    """What remains of a name when case, spaces and underscores are forgiven."""
-    return re.sub(r"[ _]", "", tidy(text).casefold())
+    """What remains of a name when case, width, spaces, underscores and a full stop are forgiven."""
+    folded = unicodedata.normalize("NFKC", tidy(text)).casefold()
+    return re.sub(r"[ _]|(?<=\w)\.$", "", folded)
 
 
 def numbered_name(index: int) -> str:

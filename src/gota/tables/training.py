@@ -8,15 +8,14 @@ import numpy as np
 
 from gota.errors import InputError
 from gota.tables import kinds
+from gota.tables.categories import category_codes, learn_categories
 from gota.tables.cells import Cells, label_text
-from gota.tables.encoding import Encoding
+from gota.tables.encoding import Column, Encoding
 from gota.tables.features import (
     build_features,
-    category_codes,
     complete_rows,
     describe_gaps,
     gaps_of,
-    learn_column,
     refuse_dates,
 )
 from gota.tables.kinds import Task
@@ -26,6 +25,7 @@ from gota.tables.names import listed, quoted, select
 from gota.tables.table import Table
 
 Label = str | int | float
+Categories = dict[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -85,15 +85,18 @@ def prepare(
     numeric |= {column.name: True for column in weighting}
     rows = _usable_rows(table, cells, numeric, notes)
 
-    columns = tuple(learn_column(one, rows, numeric=numeric[one.name]) for one in sources)
-    encoding = Encoding(columns, tuple(table.names))
-    notes += _category_notes(encoding)
+    found = {
+        one.name: learn_categories(one, rows, notes, as_written=one.name in as_labels)
+        for one in [*sources, *outputs]
+        if not numeric[one.name]
+    }
+    encoding = _encoding(table, sources, found, notes)
     chosen = _choose_task(outputs, rows, task, numeric[outputs[0].name], notes)
     classes: list[Label] = []
     if chosen == "regression":
         y = np.column_stack([column.numbers[rows] for column in outputs])
     else:
-        y, classes = _classes(outputs[0], rows, numeric[outputs[0].name])
+        y, classes = _classes(outputs[0], rows, found.get(outputs[0].name))
     return TrainingData(
         X=build_features(encoding, sources, rows),
         y=y,
@@ -218,20 +221,12 @@ def _usable_rows(
     return rows
 
 
-def _category_notes(encoding: Encoding) -> list[str]:
-    notes = []
-    found = [column for column in encoding.columns if column.categories is not None]
-    if found:
-        sizes = [f"{quoted(column.name)} ({len(column.categories or ())})" for column in found]
+def _encoding(table: Table, sources: list[Cells], found: Categories, notes: list[str]) -> Encoding:
+    columns = tuple(Column(one.name, found.get(one.name)) for one in sources)
+    sizes = [f"{quoted(one.name)} ({len(one.categories)})" for one in columns if one.categories]
+    if sizes:
         notes.append(f"Read as categories: {listed(sizes, quote=False)}.")
-    for column in found:
-        spellings = Counter(category.casefold() for category in column.categories or ())
-        twins = [one for one in column.categories or () if spellings[one.casefold()] > 1]
-        if twins:
-            notes.append(
-                f"In {quoted(column.name)}, {listed(twins)} count as different categories."
-            )
-    return notes
+    return Encoding(columns, tuple(table.names))
 
 
 def _choose_task(
@@ -252,15 +247,16 @@ def _choose_task(
     return inferred
 
 
-def _classes(column: Cells, rows: np.ndarray, numeric: bool) -> tuple[np.ndarray, list[Label]]:
+def _classes(
+    column: Cells, rows: np.ndarray, labels: tuple[str, ...] | None
+) -> tuple[np.ndarray, list[Label]]:
     classes: list[Label]
-    if numeric:
+    if labels is None:
         values, codes = np.unique(column.numbers[rows], return_inverse=True)
         whole = (values == np.rint(values)).all() and np.abs(values).max() < 2**53
         classes = (values.astype(np.int64) if whole else values).tolist()
     else:
-        labels = column.labels.among(rows)
-        codes, classes = labels.codes, list(labels.levels)
+        codes, classes = category_codes(column, labels, rows), list(labels)
     check_limit(len(classes), MAX_CLASSES, f"the target {quoted(column.name)}", "classes")
     if len(classes) < 2:
         raise InputError(
