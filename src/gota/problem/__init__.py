@@ -2,7 +2,7 @@
 
 from gota.model.result import Result, Status
 from gota.problem.driver import drive, drive_with_state
-from gota.problem.job import Job, Progress
+from gota.problem.job import Job, Progress, TaskJob
 from gota.problem.objective import Objective
 from gota.problem.problem import Problem
 from gota.problem.run import Budget, Run
@@ -18,6 +18,7 @@ __all__ = [
     "Run",
     "Solver",
     "Status",
+    "TaskJob",
     "drive",
     "drive_with_state",
 ]

@@ -4,20 +4,22 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from typing import Any, Self
 
 from threadpoolctl import ThreadpoolController
 
 from gota.errors import check_number
 from gota.kernels.jit import compile_seconds
 from gota.model.result import Status
-from gota.problem.workers import Workers
+from gota.problem.workers import Outcome, Task, Workers
 
 _thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
+_sender: ContextVar["Job | None"] = ContextVar("sender", default=None)
 
 
 @dataclass(frozen=True)
@@ -88,10 +90,31 @@ class Job:
         finally:
             self.deadline = deadline
 
+    def map(
+        self, function: Callable[[Any, Task], Outcome], shared: Any, tasks: Sequence[Task]
+    ) -> list[Outcome]:
+        """Run tasks on the workers. A long task asks `TaskJob()` whether to return early."""
+        token = _sender.set(self)
+        try:
+            return self.workers.map(function, shared, tasks)
+        finally:
+            _sender.reset(token)
+
     def stop_reason(self) -> Status | None:
         if self.interrupted:
             return Status.INTERRUPTED
         return Status.TIME_LIMIT if self.seconds_left <= 0 else None
+
+
+class TaskJob(Job):
+    """The job of one parallel task: it has one thread, and stops when the job that sent it does."""
+
+    def __init__(self) -> None:
+        super().__init__(n_jobs=1)
+        self._sender = _sender.get()
+
+    def stop_reason(self) -> Status | None:
+        return self._sender.stop_reason() if self._sender else None
 
 
 def _clock() -> float:

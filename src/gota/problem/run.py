@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from gota.network import Array
 from gota.problem.job import Job
 from gota.problem.objective import Objective
 from gota.problem.problem import Problem
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+from gota.problem.workers import Outcome, Task
 
 _MAX_HISTORY = 10_000
 
@@ -80,6 +78,7 @@ class Run:
         self.tally = Tally(start.copy(), math.inf if math.isnan(value) else value, work=1.0)
         self.notes: dict[str, float] = {}  # diagnostics for the next snapshot
         self.message = ""  # added to the result's message
+        self._prepared: Any = None
 
     @property
     def problem(self) -> Problem:
@@ -94,6 +93,12 @@ class Run:
     @property
     def iterations_left(self) -> int:
         return (self.budget.max_iterations or sys.maxsize) - self.tally.iterations
+
+    def prepared(self, build: Callable[[], Outcome]) -> Outcome:
+        """The solver's tools: built once a process, since a checkpoint cannot hold them."""
+        if self._prepared is None:
+            self._prepared = build()
+        return self._prepared
 
     def spend(self, work: float, iterations: int = 0) -> None:
         self.tally.work += float(work)
@@ -123,7 +128,7 @@ class Run:
         self, function: Callable[[Any, Task], Outcome], tasks: Sequence[Task], shared: Any = None
     ) -> list[Outcome]:
         """Run `function(shared, task)` on the workers. `shared` is the objective by default."""
-        return self.job.workers.map(function, self.objective if shared is None else shared, tasks)
+        return self.job.map(function, self.objective if shared is None else shared, tasks)
 
     def stop_reason(self) -> Status | None:
         if self.tally.objective <= self.target:

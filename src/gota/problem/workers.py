@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from contextvars import copy_context
+from functools import cache
 from typing import TypeVar
 
 import joblib
@@ -29,7 +30,8 @@ class Workers:
         if self.count == 1 or len(tasks) == 1:
             return [function(shared, task) for task in tasks]
         self._pool = self._pool or ThreadPoolExecutor(self.count, thread_name_prefix="gota")
-        return list(self._pool.map(partial(function, shared), tasks))
+        futures = [self._pool.submit(copy_context().run, function, shared, task) for task in tasks]
+        return [future.result() for future in futures]
 
     def close(self) -> None:
         if self._pool is not None:

@@ -43,9 +43,6 @@ class Plan(NamedTuple):
     to_beat: float
     patience: float  # abandon unless this many more cycles at the present pace pass `to_beat`
     max_cycles: int
-    p0: float = 0.0
-    p1: float = 0.0
-    p2: float = 0.0
 
 
 class Memory(NamedTuple):
@@ -115,7 +112,7 @@ def _cycle(
             combine(vectors, _ROUND_GRADIENT, 1.0, _GRADIENT, 0.0, _GRADIENT)
             solve_transposed(upper, size, vectors, _ROUND_GRADIENT)
         if length == 1.0:
-            secant_direction(vectors, pairs, plan.p0)
+            _secant_direction(vectors, pairs)
             combine(vectors, _MOVE, 1.0, _DIRECTION, 0.0, _DIRECTION)
             solve(upper, size, vectors, _MOVE)
         slope = -length * dot(vectors, _DIRECTION, _ROUND_GRADIENT)
@@ -126,11 +123,11 @@ def _cycle(
         sweeps += 1
         if taken == 0:
             if not gain > 0:
-                damping, growth = damping * growth * plan.p2, 2.0 * growth
+                damping, growth = damping * growth, 2.0 * growth
                 continue
             foretold = 0.5 * (slope + damping * dot(vectors, _MOVE, _MOVE))
             miss = 2.0 * gain / foretold - 1.0
-            damping = max(damping * max(plan.p1, 1.0 - miss * miss * miss), 1e-100)
+            damping = max(damping * max(1 / 3, 1.0 - miss * miss * miss), 1e-100)
         elif not gain > 1e-4 * slope:
             # Back off to the minimum of the parabola through what is known.
             length *= max(0.1, 0.5 * slope / (slope - gain)) if gain > -math.inf else 0.1
@@ -177,7 +174,7 @@ def _factor_damped(
 
 
 @inner
-def secant_direction(vectors: Array, pairs: int, p0: float) -> None:
+def _secant_direction(vectors: Array, pairs: int) -> None:
     """The BFGS direction from the pairs so far, by the two-loop recursion."""
     combine(vectors, _DIRECTION, -1.0, _ROUND_GRADIENT, 0.0, _ROUND_GRADIENT)
     for pair in range(pairs - 1, -1, -1):
@@ -186,12 +183,10 @@ def secant_direction(vectors: Array, pairs: int, p0: float) -> None:
             dot(vectors, step, _DIRECTION) / vectors[_PRODUCTS, pair]
         )
         combine(vectors, _DIRECTION, 1.0, _DIRECTION, -share, step + 1)
-    if pairs and p0 > 0:
+    if pairs:
         change = PAIRS + 2 * pairs - 1
         scale = vectors[_PRODUCTS, pairs - 1] / dot(vectors, change, change)
-        combine(
-            vectors, _DIRECTION, scale if p0 == 1 else max(scale, 1.0), _DIRECTION, 0.0, _DIRECTION
-        )
+        combine(vectors, _DIRECTION, scale, _DIRECTION, 0.0, _DIRECTION)
     for pair in range(pairs):
         step = PAIRS + 2 * pair
         share = (
