@@ -12,9 +12,9 @@ from gota.tables.names import quoted
 from gota.tables.table import Table
 
 _FANN_START = re.compile(
-    r"\s*(\d{1,12})[ \t]+(\d{1,12})[ \t]+(\d{1,12})[ \t]*\n(.*)\n?(.*)", re.ASCII
+    r"\s*(\d{1,12})[ \t]+(\d{1,12})[ \t]+(\d{1,12})[ \t\r]*\n(.*)\n?(.*)", re.ASCII
 )
-_PROBEN_LINE = re.compile(r"\s*([a-z_]{1,30}) ?= ?(\d{1,12})[ \t]*\n", re.ASCII)
+_PROBEN_LINE = re.compile(r"\s*([a-z_]{1,30}) ?= ?(\d{1,12})[ \t\r]*\n", re.ASCII)
 _PROBEN_START = re.compile(r"\s*(bool|real)_(in|out) ?=")
 _PROBEN_PARTS = ("training_examples", "validation_examples", "test_examples")
 _PROBEN_KEYS = ("bool_in", "real_in", "bool_out", "real_out", *_PROBEN_PARTS)
@@ -27,11 +27,12 @@ class Examples:
     parts: tuple[int, ...] = ()  # PROBEN1's numbers of training, validation and test examples
 
 
-def parse_examples(text: str, source: str) -> Examples | None:
-    """The examples of a FANN or PROBEN1 file, or None if `text` is neither."""
-    if _PROBEN_START.match(text):
-        return _parse_proben1(text, source)
-    start = _FANN_START.match(text)
+def parse_examples(data: bytes, source: str) -> Examples | None:
+    """The examples of a FANN or PROBEN1 file, or None if UTF-8 `data` is neither."""
+    head = data[: 50 * MAX_COLUMNS].decode(errors="ignore")
+    if _PROBEN_START.match(head):
+        return _parse_proben1(data.decode(), source)
+    start = _FANN_START.match(head)
     if start is None:
         return None
     count, inputs, outputs = map(int, start.group(1, 2, 3))
@@ -43,7 +44,7 @@ def parse_examples(text: str, source: str) -> Examples | None:
         is_fann = widths == (inputs, outputs) or widths[0] == inputs + outputs != 3
     if not is_fann or not inputs or not outputs:
         return None
-    return Examples(*_split(text, start.start(4), count, inputs, outputs, source))
+    return Examples(*_split(data.decode(), start.start(4), count, inputs, outputs, source))
 
 
 def examples_table(examples: Examples, source: str, na: tuple[str, ...]) -> Table:

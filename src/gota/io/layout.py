@@ -59,9 +59,9 @@ class _Finder:
         if first is None:
             header, start = self._without_numbers()
         elif self.options.header is False:
-            header, start = None, self._mixed_row_above(first, default=first)
+            header, start = None, self._mixed_row_above(self._with_gappy_rows(first))
         else:
-            header, start = self._with_numbers(first)
+            header, start = self._with_numbers(self._with_gappy_rows(first))
         names = [] if header is None else self._names(header)
         return Layout(header, start, names, self.width, frozenset(self.valued))
 
@@ -81,6 +81,17 @@ class _Finder:
         values, words = self._tally(index)
         fits = self.width in (len(row), len(_trimmed(row))) or len(_trimmed(row)) == self._span
         return fits and values > 0 and words == 0 and 2 * sum(map(bool, row)) >= len(self.used)
+
+    def _with_gappy_rows(self, first: int) -> int:
+        """Move up over rows that hold only values and markers, though too few or too many."""
+        while first > 0 and not self._tally(first - 1)[1]:
+            row = self.rows[first - 1]
+            if not any(row[at].strip("-") for at in self.valued if at < len(row)):
+                break
+            if len(row) != self.width and not all(map(is_value, filter(None, row))):
+                break
+            first -= 1
+        return first
 
     @property
     def _span(self) -> int:
@@ -106,7 +117,7 @@ class _Finder:
             header = self._best_header(candidates)
             below = (at for at in self.filled if at > header and not self._is_annotation(at))
             return header, next(below)
-        mixed = self._mixed_row_above(first, default=first)
+        mixed = self._mixed_row_above(first)
         if self.options.header or self._is_numbering(mixed):
             return mixed, mixed + 1
         if mixed != first:
@@ -154,14 +165,12 @@ class _Finder:
         is_rule = all(re.fullmatch(r":?[-=]+:?|", cell) for cell in row)
         return values == 0 and (words > 0 or is_rule)
 
-    def _mixed_row_above(self, first: int, default: int) -> int:
-        """The row of full width just above `first` that has both numbers and words."""
+    def _mixed_row_above(self, first: int) -> int:
+        """The row of full width just above `first` that has numbers and words, or else `first`."""
         index = first - 1
         if index < 0 or len(_trimmed(self.rows[index])) != self._span:
-            return default
-        return (
-            index if self._tally(index)[0] and not self.rows[index][0].startswith("#") else default
-        )
+            return first
+        return index if self._tally(index)[0] and not self.rows[index][0].startswith("#") else first
 
     def _is_numbering(self, index: int) -> bool:
         """Whether a row is 0, 1, 2 or 400, 410, 420 above columns that hold no whole numbers."""

@@ -23,7 +23,8 @@ _UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as .xlsx or CSV",
     b"\x1f\x8b": "compressed; unpack it, or pipe it in with 'zcat FILE | gota ... -'",
 }
-_PADDING = re.compile(r'\0+(?=[\t\n ",;|]|\Z)')  # as fixed-width exports leave after a text
+_LONE_CR = re.compile(rb"\r[^\n]")
+_PADDING = re.compile(rb'\0+(?=[\t\r\n ",;|]|\Z)')  # as fixed-width exports leave after a text
 
 
 def read_table(path: PathLike, options: ReadOptions | None = None) -> Table:
@@ -49,12 +50,11 @@ def parse_table(data: bytes, source: str, options: ReadOptions) -> Table:
         if data.startswith(signature):
             raise InputError(f"{source} is {advice}")
     _refuse_options(options, source, "a text file", "sheet")
-    text = _decode(data, source, options.encoding)
-    del data  # a large file is then held once less
+    data = _as_utf8(data, source, options.encoding)
     laid_out = (options.separator, options.header, options.skip) != (None, None, None)
-    if not laid_out and (examples := parse_examples(text, source)) is not None:
+    if not laid_out and (examples := parse_examples(data, source)) is not None:
         return examples_table(examples, source, options.na)
-    return read_delimited(text, source, options)
+    return read_delimited(data, source, options)
 
 
 def _refuse_options(options: ReadOptions, source: str, kind: str, *fields: str) -> None:
@@ -64,17 +64,21 @@ def _refuse_options(options: ReadOptions, source: str, kind: str, *fields: str) 
             raise InputError(f"--{flag} does not apply to {source}, which is {kind}")
 
 
-def _decode(data: bytes, source: str, encoding: str) -> str:
+def _as_utf8(data: bytes, source: str, encoding: str) -> bytes:
+    """The text as pandas parses it: UTF-8 with lines that end in LF or CRLF."""
     advice = "name its encoding with --encoding, such as cp1252 or utf-16, or save it as UTF-8"
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding).read().removeprefix("\ufeff")
+        if encoding != "utf-8" or not data.isascii():
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
     except LookupError:
         raise InputError(f"--encoding: {quoted(encoding)} is not a text encoding") from None
     except UnicodeError:
         raise InputError(f"{source} is not {encoding} text; {advice}") from None
-    if "\0" in text and "\0" in (text := _PADDING.sub("", re.sub(r"\0+", "\0", text))):
+    if _LONE_CR.search(data, 0, 1_000_000):  # pandas itself copes with a stray one further down
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if b"\0" in data and b"\0" in (data := _PADDING.sub(b"", re.sub(rb"\0+", b"\0", data))):
         raise InputError(f"{source} holds NUL bytes, so it is not {encoding} text; {advice}")
-    return text
+    return data
 
 
 def _read_parquet(data: bytes, source: str, options: ReadOptions) -> Table:

@@ -19,13 +19,13 @@ Row = list[str]
 
 
 def gaps_to_tabs(line: str) -> str:
-    return _GAP.sub("\t", line.strip(" \t\n"))
+    return _GAP.sub("\t", line.strip(" \t\r\n"))
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[Row, int]]:
     """Each row's stripped cells, and the number of lines read once it ends."""
     if separator == SPACES:
-        lines = (line.replace("\t", " ").replace("\u00a0", " ").strip(" \n") for line in lines)
+        lines = (line.replace("\t", " ").replace("\u00a0", " ").strip(" \r\n") for line in lines)
     elif separator == GAPS:
         lines, separator = map(gaps_to_tabs, lines), "\t"
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -33,7 +33,7 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[Row, int]
         yield [cell.strip() for cell in row], reader.line_num
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def is_value(cell: str) -> bool:
     """Whether a cell is data for certain: a number or a date."""
     return notation.is_number(cell) or notation.is_date(cell)
@@ -67,20 +67,22 @@ def _merit(lines: list[str], separator: str) -> tuple[bool, bool, int, bool]:
     regular = [index for index, row in enumerate(rows) if len(row) == width]
     data = [index for index in regular if any(map(is_value, rows[index][:_CELLS_JUDGED]))]
     if 2 * len(data) > len(regular) or (data and width == 1):
-        # A header may end in spare separators, and have a row of units below it.
+        # A header may name columns that the rows leave off, and have a row of units below it.
         above = rows[max(data[0] - 2, 0) : data[0]]
-        has_header = any(width in (len(row), sum(map(bool, row))) for row in above[-width:])
+        spare = 0 if separator in (SPACES, GAPS) else _CELLS_JUDGED
+        has_header = any(0 <= len(row) - width <= spare for row in above[-width:])
         regular, count = data, len(data) + has_header
     else:
         count = len(regular)
-    glued = sum(any(map(_is_glued, rows[index][:_CELLS_JUDGED])) for index in regular)
+    judged = (rows[index][:_CELLS_JUDGED] for index in regular)
+    glued = sum(any(_is_glued(cell, separator) for cell in row) for row in judged)
     plausible = width > 1 or 2 * len(data) >= len(rows)
     return plausible, 2 * glued < len(regular), count, width > 1
 
 
-def _is_glued(cell: str) -> bool:
+def _is_glued(cell: str, separator: str) -> bool:
     """Whether a cell is several numbers that another separator would have parted."""
     if is_value(cell):
-        return False
+        return separator == "," and " " in cell and notation.is_number(cell)  # 1,2 300,4
     pieces = _ANY_SEPARATOR.split(cell, maxsplit=_CELLS_JUDGED)
     return len(pieces) > 1 and sum(map(notation.is_number, pieces)) >= 2

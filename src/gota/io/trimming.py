@@ -1,4 +1,4 @@
-"""Removing what surrounds the data in a parsed table: blank rows, comments, totals, footnotes."""
+"""Removing what surrounds the data in a parsed table: comments, totals, footnotes."""
 
 import re
 
@@ -25,17 +25,16 @@ _FEWEST_SUMMED_ROWS = 4
 def drop_other_rows(
     frame: pd.DataFrame, layout: Layout, decimal: str
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The frame without the rows that are not data, and a note for each kind that held anything."""
+    """The frame without the rows that are not data, and a note for each kind."""
     notes = []
 
-    def drop(rows: pd.Index, what: str | None) -> pd.DataFrame:
-        if len(rows) and what:
+    def drop(rows: pd.Index, what: str) -> pd.DataFrame:
+        if len(rows):
             notes.append(
                 f"Skipped {what} in row{'s' * (len(rows) > 1)} {listed(rows, quote=False)}."
             )
         return frame.drop(rows) if len(rows) else frame
 
-    frame = drop(_blank_rows(frame), None)
     frame = drop(_comments(frame, layout), "the comment")
     frame = drop(_repeated_headers(frame, layout), "the repeated header")
     frame = drop(_footnotes(frame, layout), "the text below the data")
@@ -61,20 +60,6 @@ def _has_content(column: pd.Series) -> bool:
     if column.dtype.kind != "O":
         return bool(column.notna().any())
     return any(str(cell).strip(",; \t") for cell in column.dropna().unique())
-
-
-def _blank_rows(frame: pd.DataFrame) -> pd.Index:
-    rows = np.arange(len(frame))
-    # Numeric columns first: they are quick to test and rule out nearly every row.
-    for at in sorted(frame.columns, key=lambda at: frame[at].dtype.kind == "O"):
-        cells = frame[at].iloc[rows] if len(rows) < len(frame) else frame[at]
-        blank = cells.isna()
-        if cells.dtype.kind == "O":
-            blank |= cells.astype(str).str.strip(" \t\x1a\u00a0") == ""
-        rows = rows[blank.to_numpy()]
-        if not len(rows):
-            break
-    return frame.index[rows]
 
 
 def _comments(frame: pd.DataFrame, layout: Layout) -> pd.Index:

@@ -39,7 +39,7 @@ def read_workbook(data: bytes, source: str, options: ReadOptions) -> Table:
         raise InputError(
             f"{source} is not a readable .xlsx workbook ({quoted(error)}); save it as .xlsx or CSV"
         ) from None
-    table = read_delimited(text, source, replace(options, separator=","), typed=True)
+    table = read_delimited(text.encode(), source, replace(options, separator=","), typed=True)
     if len(book.worksheets) > 1 and options.sheet is None:
         return replace(table, notes=(f"Read the sheet {quoted(sheet.title)}.", *table.notes))
     return table

@@ -18,6 +18,8 @@ _LONGEST_LIST = 8
 
 def tidy(text: str) -> str:
     """`text` on one printable line, with single spaces and composed accents."""
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
     printable = _UNPRINTABLE.sub(" ", _COLOUR_CODE.sub("", text))
     return unicodedata.normalize("NFC", " ".join(printable.split()))
 

@@ -42,6 +42,8 @@ def parse_number(cell: str, decimal: str) -> float | None:
     """
     if len(cell) > _LONGEST_NUMBER:
         return None
+    if cell.isascii() and cell.removeprefix("-").replace(decimal, "", 1).isdigit():
+        return float(cell.replace(",", "."))  # the usual case, without the cost of a pattern
     cell = (cell if cell.isascii() else cell.translate(_TYPOGRAPHY)).strip()
     if cell.endswith("-"):
         cell = "-" + cell[:-1]
