@@ -1,1 +1,55 @@
 """Train small feedforward networks to their global optimum, and prove how close you got."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gota.errors import InputError as InputError
+    from gota.estimators.classifier import GlobalMLPClassifier as GlobalMLPClassifier
+    from gota.estimators.loading import load as load
+    from gota.estimators.regressor import GlobalMLPRegressor as GlobalMLPRegressor
+    from gota.io.model_file import load_model as load_model
+    from gota.model.model import Model as Model
+    from gota.model.result import Result as Result
+    from gota.model.result import Status as Status
+    from gota.network import Layer as Layer
+    from gota.network import Network as Network
+    from gota.problem import Problem as Problem
+    from gota.solving.names import make_solver as make_solver
+    from gota.solving.solve import solve as solve
+
+# Each name is imported on first use, so a command loads only the libraries that it needs.
+_HOMES = {
+    "GlobalMLPClassifier": "estimators.classifier",
+    "GlobalMLPRegressor": "estimators.regressor",
+    "InputError": "errors",
+    "Layer": "network",
+    "Model": "model.model",
+    "Network": "network",
+    "Problem": "problem",
+    "Result": "model.result",
+    "Status": "model.result",
+    "load": "estimators.loading",
+    "load_model": "io.model_file",
+    "make_solver": "solving.names",
+    "solve": "solving.solve",
+}
+_MODULES: tuple[str, ...] = ()
+
+__version__: str
+
+if not TYPE_CHECKING:  # type checkers see the imports above, and report a misspelt name
+    __all__ = [*_HOMES, *_MODULES]
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version("gota")
+        if name in _MODULES:
+            return importlib.import_module(f"gota.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'gota' has no attribute {name!r}")
+        globals()[name] = getattr(importlib.import_module(f"gota.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__

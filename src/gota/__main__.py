@@ -1,0 +1,5 @@
+import sys
+
+from gota.cli import main
+
+sys.exit(main())

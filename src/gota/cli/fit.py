@@ -1,0 +1,81 @@
+"""gota fit"""
+
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from gota.cli.fit_options import Method, Outputs, Testing
+from gota.cli.options import (
+    Columns,
+    Data,
+    Reading,
+    Search,
+    Units,
+    base_settings,
+    parse_hidden,
+    parse_solver_options,
+)
+from gota.cli.terminal import ExitCode, errors_in_flags, note, print_json
+
+if TYPE_CHECKING:
+    from gota.fitting.settings import Settings
+
+
+def fit(
+    data: Data,
+    outputs: Outputs,
+    columns: Columns,
+    method: Method,
+    units: Units,
+    search: Search,
+    testing: Testing,
+    reading: Reading,
+) -> None:
+    """Fit the best network for a table."""
+    from gota.cli.jobs import open_job
+    from gota.cli.new_rows import NewRows
+    from gota.cli.summary import fit_record, print_summary
+    from gota.cli.tables import read_training
+    from gota.fitting.pipeline import fit_model
+    from gota.io.atomic import check_outputs
+    from gota.io.model_file import save_model
+
+    check_outputs([outputs.output], [data, testing.test])
+    settings = _settings(method, units, search)
+    rows, account = read_training(data, reading, columns, testing.group)
+    new_rows = NewRows.prepare(testing, reading, rows, account.groups, search.seed)
+    with errors_in_flags(), open_job(search) as job:
+        with job.time_share(new_rows.share_for_the_fit(settings)):
+            fitted = fit_model(rows, settings, job)
+        if outputs.output is not None:
+            save_model(fitted.model, outputs.output)
+        record: dict[str, Any] = fit_record(fitted.model, rows, account.dropped)
+        record |= new_rows.errors(fitted, settings, job)
+        record["seconds"] = job.seconds
+    if outputs.as_json:
+        print_json(record)
+    else:
+        print_summary(record)
+    note(*_closing_notes(outputs))
+    if job.interrupted:
+        raise typer.Exit(ExitCode.INTERRUPTED)
+
+
+def _settings(method: Method, units: Units, search: Search) -> "Settings":
+    from gota.solving.names import make_solver
+
+    solver = make_solver(method.solver, **parse_solver_options(method.solver_options))
+    with errors_in_flags():
+        return base_settings(
+            units,
+            search,
+            hidden=parse_hidden(method.hidden),
+            solver=solver,
+            target_objective=method.target_objective,
+        )
+
+
+def _closing_notes(outputs: Outputs) -> list[str]:
+    if outputs.output is None:
+        return ["The model was not saved; -o MODEL.json keeps it."]
+    return [f"Saved the model to {outputs.output}."]

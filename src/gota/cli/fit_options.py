@@ -1,0 +1,34 @@
+"""The options that only gota fit takes."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from gota.cli.options import Hidden, Json, Output, Solver, SolverOptions, TargetObjective, option
+
+
+@dataclass(frozen=True)
+class Outputs:
+    output: Output = None
+    as_json: Json = False
+
+
+@dataclass(frozen=True)
+class Method:
+    hidden: Hidden = "auto"
+    solver: Solver = "auto"
+    solver_options: SolverOptions = None
+    target_objective: TargetObjective = None
+
+
+_testing = partial(option, "Error on new rows")
+
+
+@dataclass(frozen=True)
+class Testing:
+    test: Annotated[Path | None, _testing("--test", "FILE", "Measure it on this table.")] = None
+    cv: Annotated[int | None, _testing("--cv", "K", "Measure it by cross-validation.")] = None
+    group: Annotated[
+        str | None, _testing("--group", "COL", "Keep rows that share this column in one fold.")
+    ] = None

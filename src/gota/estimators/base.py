@@ -1,0 +1,149 @@
+"""The fit that the regressor and the classifier share."""
+
+import warnings
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gota.errors import InputError, check_number
+from gota.estimators.fitted import FittedNetwork
+from gota.fitting.arrays import checked_sample_weight, learn_inputs
+from gota.fitting.dataset import Dataset
+from gota.fitting.settings import Settings, check_flag, checked_alpha, checked_hidden
+from gota.model.model import Model
+from gota.model.result import Status
+from gota.model.schema import Schema
+from gota.network import Array
+from gota.tables.names import distinct
+
+if TYPE_CHECKING:
+    from gota.problem import Job, Solver
+
+
+class GlobalMLP(FittedNetwork, ABC):
+    hidden_layer_sizes: Any
+    activation: str
+    skip_connections: bool
+    alpha: float | str
+    weight_bound: float | None
+    standardize: bool
+    solver: "str | Solver"
+    effort: float
+    target_objective: float | None
+    max_time: float | None
+    certify: bool
+    gap: float
+    abs_gap: float
+    warm_start: bool
+    random_state: int | np.random.RandomState | np.random.Generator | None
+    n_jobs: int | None
+    verbose: bool | int
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments untouched, as scikit-learn asks."""
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Search for the weights with the least objective.
+
+        X is an array of numbers, or a data frame whose text and categorical columns become
+        categories. Ctrl-C ends the fit with a warning, and keeps the best model so far.
+        """
+        from gota.fitting.pipeline import fit_model  # loads Numba, which predicting does not need
+
+        check_flag("warm_start", self.warm_start)
+        warm = getattr(self, "model_", None) if self.warm_start else None
+        # Repeating a warm fit with one seed would repeat its moves.
+        earlier_fits = 0 if warm is None else getattr(self, "_fits", 1)
+        settings = self._settings(earlier_fits)
+        data = self._dataset(X, y, sample_weight, warm)
+        with self._progress() as progress, self._job(progress) as job:
+            self._adopt(fit_model(data, settings, job, warm=warm).model)
+        self._fits = earlier_fits + 1
+        if self.result_ is not None and self.result_.status is Status.INTERRUPTED:
+            warnings.warn("The fit was interrupted; it kept the best model so far.", stacklevel=2)
+        return self
+
+    def _settings(self, seed_offset: int = 0) -> Settings:
+        return Settings(
+            hidden=checked_hidden(self.hidden_layer_sizes),
+            activation=self.activation,
+            output_activation=getattr(self, "output_activation", "identity"),
+            skip_connections=self.skip_connections,
+            alpha=checked_alpha(self.alpha),
+            weight_bound=self.weight_bound,
+            standardize=self.standardize,
+            solver=self.solver,
+            effort=self.effort,
+            target_objective=self.target_objective,
+            certify=self.certify,
+            gap=self.gap,
+            abs_gap=self.abs_gap,
+            seed=_seed(self.random_state) + seed_offset,
+        )
+
+    def _job(self, progress: Any) -> "Job":
+        from gota.problem import Job
+
+        return Job(max_time=self.max_time, n_jobs=self.n_jobs, progress=progress)
+
+    def _progress(self) -> AbstractContextManager[Any]:
+        if not self.verbose:
+            return nullcontext()
+        from gota.fitting.progress import show_progress
+
+        return show_progress(log_every=1.0, log_first=True)
+
+    def _dataset(self, X: Any, y: Any, sample_weight: Any, fitted: Model | None) -> Dataset:
+        """The rows, encoded as for `fitted` where there is one."""
+        if y is None:
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        if fitted is None:
+            matrix, encoding, named = learn_inputs(X, self._to_matrix)
+        else:
+            matrix = self._encoded(X)
+            encoding, named = fitted.schema.encoding, fitted.schema.named_inputs
+        if np.ma.is_masked(y):
+            raise InputError("y has masked values; leave out those rows")
+        values = self._checked_targets(y)
+        if len(values) != len(matrix):
+            raise InputError(f"y must have {len(matrix)} rows, as X has; got {len(values)}")
+        if fitted is None:
+            schema = Schema(encoding, _target_names(y, values, encoding.names), named_inputs=named)
+        else:
+            schema = fitted.schema
+        weights = checked_sample_weight(sample_weight, len(matrix))
+        return self._labelled(schema, matrix, values, weights, fresh=fitted is None)
+
+    @abstractmethod
+    def _checked_targets(self, y: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def _labelled(
+        self, schema: Schema, X: Array, y: np.ndarray, sample_weight: Array | None, fresh: bool
+    ) -> Dataset:
+        """The rows for this task. A `fresh` schema holds nothing about the targets but names."""
+
+
+def _target_names(y: Any, values: np.ndarray, inputs: tuple[str, ...]) -> tuple[str, ...]:
+    count = 1 if values.ndim == 1 else values.shape[1]
+    names: list[Any] = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
+    if len(names) != count or not all(isinstance(name, str) and name for name in names):
+        names = ["y"] if count == 1 else [f"y{index}" for index in range(count)]
+    return tuple(distinct([*inputs, *names])[len(inputs) :])
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(2**63))
+    check_number("random_state", random_state, at_least=0, whole=True)
+    return int(random_state)

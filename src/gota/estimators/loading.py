@@ -1,0 +1,50 @@
+"""Estimators from networks that were fitted earlier or elsewhere."""
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from gota.errors import InputError
+from gota.estimators.classifier import GlobalMLPClassifier
+from gota.estimators.regressor import GlobalMLPRegressor
+from gota.io.model_file import load_model
+from gota.model.model import Model
+from gota.network import Network
+
+Estimator = GlobalMLPRegressor | GlobalMLPClassifier
+
+
+def load(path: str | PathLike[str]) -> Estimator:
+    """The estimator that `save` or `gota fit -o` wrote. Loading runs no code from the file."""
+    return as_estimator(load_model(path))
+
+
+def as_estimator(model: Model) -> Estimator:
+    """A fitted estimator whose parameters define the model's objective."""
+    schema, scaling = model.schema, model.scaling
+    parameters: dict[str, Any] = _architecture(model.network) | {
+        "alpha": model.alpha,
+        "weight_bound": model.weight_bound,
+        "standardize": bool(np.any(scaling.x_mean) or np.any(scaling.x_scale != 1)),
+    }
+    estimator: Estimator
+    if schema.classes:
+        del parameters["output_activation"]
+        class_weight = dict(zip(schema.classes, schema.class_weights, strict=False))
+        estimator = GlobalMLPClassifier(**parameters, class_weight=class_weight or None)
+    else:
+        estimator = GlobalMLPRegressor(**parameters, log_target=schema.log_target)
+    estimator._adopt(model)
+    return estimator
+
+
+def _architecture(network: Network) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        "activation": network.layers[0].activation if network.hidden else "tanh",
+        "output_activation": network.layers[-1].activation,
+        "skip_connections": network.layers[-1].reads is not None,
+    }
+    if Network.mlp(network.n_inputs, network.hidden, network.n_outputs, **options) != network:
+        raise InputError("No estimator has this wiring; gota.load_model reads any network")
+    return {"hidden_layer_sizes": network.hidden, **options}
