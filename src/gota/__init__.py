@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gota.errors import InputError as InputError
     from gota.estimators.classifier import GlobalMLPClassifier as GlobalMLPClassifier
+    from gota.estimators.loading import from_sklearn as from_sklearn
     from gota.estimators.loading import load as load
     from gota.estimators.regressor import GlobalMLPRegressor as GlobalMLPRegressor
     from gota.io.model_file import load_model as load_model
@@ -29,6 +30,7 @@ _HOMES = {
     "Problem": "problem",
     "Result": "model.result",
     "Status": "model.result",
+    "from_sklearn": "estimators.loading",
     "load": "estimators.loading",
     "load_model": "io.model_file",
     "make_solver": "solving.names",

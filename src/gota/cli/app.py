@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import gota
+from gota.cli.export import export
 from gota.cli.fit import fit
 from gota.cli.groups import with_groups
 from gota.cli.predict import predict
@@ -33,5 +34,5 @@ def _gota(
     """Train small feedforward networks to their global optimum, and prove how close you got."""
 
 
-for command in (fit, predict, solvers):
+for command in (fit, predict, export, solvers):
     app.command()(with_groups(command))

@@ -95,6 +95,8 @@ class GlobalMLPClassifier(ClassifierMixin, GlobalMLP):
         labels = column_or_1d(y, warn=True)
         if (missing := pd.isna(labels)).any():
             raise InputError(f"y contains NaN or another missing label in row {missing.argmax()}")
+        if labels.dtype.kind == "f" and np.isinf(labels).any():
+            raise InputError(f"y contains infinity in row {np.isinf(labels).argmax()}")
         if labels.dtype == object and len({isinstance(label, str) for label in labels}) > 1:
             raise InputError("y mixes text with other labels; give all of them as text")
         check_classification_targets(labels)

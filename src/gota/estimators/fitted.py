@@ -81,3 +81,33 @@ class FittedNetwork(BaseEstimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, for `gota.load` and `gota predict`."""
         save_model(self._model, path)
+
+    def to_onnx(self, precision: str = "double") -> Any:
+        """An `onnx.ModelProto` that takes raw inputs. `precision` is "double" or "float"."""
+        from gota.io.exports.onnx_graph import to_onnx
+
+        return to_onnx(self._model, precision)
+
+    def to_c(self, name: str = "gota_model", precision: str = "double") -> str:
+        """C99 source that defines `NAME_predict` and needs the standard library alone."""
+        from gota.io.exports.c_source import to_c
+
+        return to_c(self._model, name, precision)
+
+    def to_sklearn(self) -> Any:
+        """A fitted MLPRegressor or MLPClassifier that predicts the same."""
+        from gota.io.exports.sklearn_mlp import to_sklearn
+
+        return to_sklearn(self._model)
+
+    def to_torch_state(self) -> dict[str, Array]:
+        """The state dict, as arrays, of the network that `to_torch_source` builds."""
+        from gota.io.exports.torch_state import to_torch_state
+
+        return to_torch_state(self._model)
+
+    def to_torch_source(self) -> str:
+        """Python source that builds the matching `torch.nn.Sequential`."""
+        from gota.io.exports.torch_state import to_torch_source
+
+        return to_torch_source(self._model)

@@ -20,6 +20,18 @@ def load(path: str | PathLike[str]) -> Estimator:
     return as_estimator(load_model(path))
 
 
+def from_sklearn(estimator: Any) -> Estimator:
+    """A fitted scikit-learn MLP, alone or behind scalers, as an estimator that predicts the same.
+
+    It has `warm_start=True`, so `fit` improves on the network, or certifies it.
+    """
+    from gota.io.exports.sklearn_mlp import read_sklearn
+
+    imported = as_estimator(read_sklearn(estimator))
+    imported.warm_start = True
+    return imported
+
+
 def as_estimator(model: Model) -> Estimator:
     """A fitted estimator whose parameters define the model's objective."""
     schema, scaling = model.schema, model.scaling

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from gota.errors import InputError
+from gota.errors import InputError, check_number
 from gota.model.derivatives import input_jacobian
 from gota.model.result import Result
 from gota.model.schema import Schema
@@ -76,6 +76,9 @@ class Model:
             activation := self.schema.class_activation
         ):
             raise InputError(f"the output units must be {activation}")
+        check_number("alpha", self.alpha, at_least=0)
+        if self.weight_bound is not None:
+            check_number("weight_bound", self.weight_bound, above=0)
         scaling = self.scaling
         arrays = {
             "weights": (self.weights, (self.network.n_weights,)),
