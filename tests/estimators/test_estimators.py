@@ -230,3 +230,10 @@ def test_bad_rows_are_named_and_leave_the_last_fit_in_place(arguments, cause):
 def test_bad_labels_are_named(labels, class_weight, cause):
     with pytest.raises(ValueError, match=cause):
         Classifier(class_weight=class_weight).fit(X, labels)
+
+
+def test_a_large_batch_gives_what_its_rows_give_alone():
+    many = np.tile(X, (6000, 1))
+    regressor, classifier = Regressor(log_target=True).fit(X, Y), Classifier().fit(X, LABELS)
+    np.testing.assert_allclose(regressor.predict(many)[-80:], regressor.predict(X), rtol=1e-12)
+    np.testing.assert_allclose(classifier.predict_proba(many)[-80:], classifier.predict_proba(X))

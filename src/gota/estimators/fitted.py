@@ -13,6 +13,8 @@ from gota.io.model_file import save_model
 from gota.model.model import Model
 from gota.network import Array
 
+_WORTH_A_KERNEL = 2**21  # rows times units; a smaller batch should not wait for Numba to load
+
 
 class FittedNetwork(BaseEstimator):
     """Attributes and methods that read `model_`."""
@@ -41,7 +43,14 @@ class FittedNetwork(BaseEstimator):
         return encode_inputs(X, self._model.schema, self._to_matrix, type(self).__name__)
 
     def _outputs(self, X: Any) -> Array:
-        return self._model.outputs(self._encoded(X))
+        model, matrix = self._model, self._encoded(X)
+        if len(matrix) * model.network.n_units < _WORTH_A_KERNEL:
+            return model.outputs(matrix)
+        from gota.kernels.training.prediction import scaled_outputs
+
+        return model.in_user_units(
+            scaled_outputs(model.network, model.weights, model.scaling, matrix)
+        )
 
     def _to_matrix(self, X: Any) -> Array:
         matrix = check_array(X, ensure_all_finite=False, input_name="X", estimator=self)
