@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gota import report as report
     from gota.errors import InputError as InputError
     from gota.estimators.classifier import GlobalMLPClassifier as GlobalMLPClassifier
     from gota.estimators.loading import from_sklearn as from_sklearn
@@ -36,7 +37,7 @@ _HOMES = {
     "make_solver": "solving.names",
     "solve": "solving.solve",
 }
-_MODULES: tuple[str, ...] = ()
+_MODULES = ("report",)
 
 __version__: str
 

@@ -64,3 +64,17 @@ def test_the_output_never_replaces_the_model_or_the_table(gota):
     gota(f"fit curve.csv {QUICK}")
     for name in ("model.json", "curve.csv"):
         assert "input" in gota(f"predict model.json curve.csv -o {name}", code=2).err
+
+
+def test_error_bars_come_before_the_prediction(gota):
+    gota(f"fit curve.csv {QUICK}")
+    table = parsed(gota("predict model.json curve.csv --std"))
+    assert list(table)[-2:] == ["std_wear", "predicted_wear"]
+    np.testing.assert_allclose(table.std_wear, load("model.json").predict(table, True)[1])
+    gota(f"fit classes.csv {QUICK}")
+    assert "regression" in gota("predict model.json classes.csv --std", code=2).err
+
+
+def test_the_report_holds_the_measured_error(gota):
+    gota(f"fit curve.csv {QUICK} --cv 3 --report report.html")
+    assert "3-fold cross-validation" in Path("report.html").read_text()

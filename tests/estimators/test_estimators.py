@@ -237,3 +237,13 @@ def test_a_large_batch_gives_what_its_rows_give_alone():
     regressor, classifier = Regressor(log_target=True).fit(X, Y), Classifier().fit(X, LABELS)
     np.testing.assert_allclose(regressor.predict(many)[-80:], regressor.predict(X), rtol=1e-12)
     np.testing.assert_allclose(classifier.predict_proba(many)[-80:], classifier.predict_proba(X))
+
+
+@pytest.mark.parametrize("log_target", [False, True])
+def test_error_bars_are_in_the_units_of_the_target_and_survive_saving(log_target, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, (2000, 1))
+    y = 1e3 * np.exp(x[:, 0]) + rng.normal(size=2000) * 20 * (np.exp(x[:, 0]) if log_target else 1)
+    Regressor(log_target=log_target).fit(x[:500], y[:500]).save(tmp_path / "model.json")
+    mean, std = gota.load(tmp_path / "model.json").predict(x[500:], return_std=True)
+    assert np.std((y[500:] - mean) / std) == pytest.approx(1, abs=0.1)

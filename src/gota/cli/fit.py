@@ -15,7 +15,7 @@ from gota.cli.options import (
     parse_hidden,
     parse_solver_options,
 )
-from gota.cli.terminal import ExitCode, errors_in_flags, note, print_json
+from gota.cli.terminal import ExitCode, errors_in_flags, print_json
 
 if TYPE_CHECKING:
     from gota.fitting.settings import Settings
@@ -34,21 +34,21 @@ def fit(
     """Fit the best network for a table."""
     from gota.cli.jobs import open_job
     from gota.cli.new_rows import NewRows
-    from gota.cli.summary import fit_record, print_summary
+    from gota.cli.saving import check_report, save, save_report
+    from gota.cli.summary import fit_record, new_row_lines, print_summary
     from gota.cli.tables import read_training
     from gota.fitting.pipeline import fit_model
     from gota.io.atomic import check_outputs
-    from gota.io.model_file import save_model
 
-    check_outputs([outputs.output], [data, testing.test])
+    check_outputs([outputs.output, outputs.report], [data, testing.test])
+    check_report(outputs.report)
     settings = _settings(method, units, search)
     rows, account = read_training(data, reading, columns, testing.group)
     new_rows = NewRows.prepare(testing, reading, rows, account.groups, search.seed)
     with errors_in_flags(), open_job(search) as job:
         with job.time_share(new_rows.share_for_the_fit(settings)):
             fitted = fit_model(rows, settings, job)
-        if outputs.output is not None:
-            save_model(fitted.model, outputs.output)
+        save(fitted.model, outputs.output)
         record: dict[str, Any] = fit_record(fitted.model, rows, account.dropped)
         record |= new_rows.errors(fitted, settings, job)
         record["seconds"] = job.seconds
@@ -56,7 +56,10 @@ def fit(
         print_json(record)
     else:
         print_summary(record)
-    note(*_closing_notes(outputs))
+    facts = new_row_lines(record)
+    save_report(
+        outputs.report, fitted.model, rows, source=data.name, facts=facts, notes=account.notes
+    )
     if job.interrupted:
         raise typer.Exit(ExitCode.INTERRUPTED)
 
@@ -73,9 +76,3 @@ def _settings(method: Method, units: Units, search: Search) -> "Settings":
             solver=solver,
             target_objective=method.target_objective,
         )
-
-
-def _closing_notes(outputs: Outputs) -> list[str]:
-    if outputs.output is None:
-        return ["The model was not saved; -o MODEL.json keeps it."]
-    return [f"Saved the model to {outputs.output}."]

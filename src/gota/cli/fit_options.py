@@ -5,12 +5,22 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from gota.cli.options import Hidden, Json, Output, Solver, SolverOptions, TargetObjective, option
+from gota.cli.options import (
+    Hidden,
+    Json,
+    Output,
+    Report,
+    Solver,
+    SolverOptions,
+    TargetObjective,
+    option,
+)
 
 
 @dataclass(frozen=True)
 class Outputs:
     output: Output = None
+    report: Report = None
     as_json: Json = False
 
 

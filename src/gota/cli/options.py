@@ -28,6 +28,9 @@ Data = Annotated[
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model from gota fit -o.")]
 Json = Annotated[bool, option(None, "--json", None, "Print the result as JSON.")]
 Output = Annotated[Path | None, option(None, "-o --output", "MODEL.json", "Save the model.")]
+Report = Annotated[
+    Path | None, option(None, "--report", "FILE.html", "Write a page of plots about the fit.")
+]
 
 _reading = partial(option, "Reading the table (worked out from the file by default)")
 

@@ -18,6 +18,9 @@ def predict(
     output: Annotated[
         Path | None, option(None, "-o --output", "OUT.csv", "Default: standard output.")
     ] = None,
+    std: Annotated[
+        bool, option(None, "--std", None, "Add the standard deviation of a new observation.")
+    ] = False,
     derivatives: Annotated[
         bool, option(None, "--derivatives", None, "Add the derivative by each numeric input.")
     ] = False,
@@ -38,6 +41,8 @@ def predict(
     note(*rows.notes)
     note_extrapolation(model, rows.X)
     columns = _derivatives(model, rows.X) if derivatives else {}
+    if std:
+        columns |= _named("std_{}", model.schema.targets, model.std(rows.X))
     columns |= _predictions(model, rows.X)
     write_predictions(table, columns, rows.complete, output)
 

@@ -10,7 +10,7 @@ from gota.tables.names import counted, listed
 
 Record = dict[str, Any]
 
-_MEASURES = {"train": "Training", "estimated": "New rows", "cv": "New rows", "test": "Test"}
+_MEASURES = {"estimated": "New rows", "cv": "New rows", "test": "Test"}
 
 
 def fit_record(model: Model, rows: Dataset, dropped: int) -> Record:
@@ -43,13 +43,18 @@ def print_summary(record: Record) -> None:
     lines = [("Data", _data(record)), ("Network", _network(record))]
     lines.append(("Objective", f"{record['objective']:.6g}, in {record['seconds']:.2f} s"))
     lines.append(("Stopped", record["message"]))
+    lines.append(("Training", _errors(record, "train")))
+    print_table(lines + new_row_lines(record))
+
+
+def new_row_lines(record: Record) -> list[tuple[str, str]]:
+    lines = []
     for prefix, label in _MEASURES.items():
         if text := _errors(record, prefix):
             if linear := _errors(record, f"{prefix}_linear", brief=True):
                 text += f" (linear model: {linear})"
-            method = record.get(f"{prefix}_method")
-            lines.append((label, f"{text}; {method}" if method else text))
-    print_table(lines)
+            lines.append((label, f"{text}; {record[f'{prefix}_method']}"))
+    return lines
 
 
 def _data(record: Record) -> str:

@@ -1,5 +1,6 @@
 """Reads the tables that commands are given, and passes on the readers' notes."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,8 +37,9 @@ def read_training(
     path: Path, reading: Reading, columns: Columns, group: str | None = None
 ) -> tuple[Dataset, TrainingData]:
     """The rows to fit, and the reader's account of them."""
+    table = read(path, reading)
     rows = prepare(
-        read(path, reading),
+        table,
         targets=columns.target or (),
         inputs=columns.inputs or (),
         task=columns.task,
@@ -58,7 +60,7 @@ def read_training(
         data = Dataset(schema, rows.X, rows.y, rows.sample_weight)
         data = data.with_class_weight("balanced" if columns.balance else None)
     data.check_classes()
-    return data, rows
+    return data, replace(rows, notes=(*table.notes, *rows.notes))
 
 
 def read_as_fitted(path: Path, reading: Reading, schema: Schema) -> Dataset:

@@ -1,7 +1,7 @@
 """Regression."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -111,9 +111,22 @@ class GlobalMLPRegressor(RegressorMixin, GlobalMLP):
         tags.target_tags.positive_only = bool(self.log_target)
         return tags
 
-    def predict(self, X: Any) -> Array:
-        """The targets, shaped as `y` was."""
-        return self._shaped(self._outputs(X))
+    @overload
+    def predict(self, X: Any, return_std: Literal[False] = False) -> Array: ...
+
+    @overload
+    def predict(self, X: Any, return_std: Literal[True]) -> tuple[Array, Array]: ...
+
+    def predict(self, X: Any, return_std: bool = False) -> Array | tuple[Array, Array]:
+        """The targets, shaped as `y` was.
+
+        With `return_std`, also the standard deviation of a new observation, noise included, from
+        the Laplace approximation.
+        """
+        predictions = self._shaped(self._outputs(X))
+        if not return_std:
+            return predictions
+        return predictions, self._shaped(self._model.std(self._encoded(X)))
 
     def derivatives(self, X: Any) -> Array:
         """d prediction / d input: [rows, inputs], or [rows, targets, inputs] for a 2-D `y`."""

@@ -10,6 +10,7 @@ from gota.fitting.settings import Settings
 from gota.fitting.simple_rule import by_simple_rule
 from gota.model.model import Model
 from gota.problem import Budget, Job, Problem, drive
+from gota.selection.laplace import laplace
 from gota.solving.names import make_solver
 
 
@@ -43,6 +44,7 @@ def fit_model(data: Dataset, settings: Settings, job: Job, *, warm: Model | None
         weight_bound=None if settings.weight_bound is None else float(settings.weight_bound),
         input_range=np.array([X.min(axis=0), X.max(axis=0)]),
         result=result,
+        posterior=laplace(problem, result.weights),
     )
     return Fit(model, problem)
 

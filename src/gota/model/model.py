@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gota.errors import InputError, check_number
 from gota.model.derivatives import input_jacobian
+from gota.model.posterior import Posterior
 from gota.model.result import Result
 from gota.model.schema import Schema
 from gota.network import Array, Network, Scaling
@@ -27,6 +28,7 @@ class Model:
     weight_bound: float | None = None
     input_range: Array | None = field(default=None, repr=False)  # [2, inputs]: least, greatest
     result: Result | None = None
+    posterior: Posterior | None = field(default=None, repr=False)
 
     @cached_property
     def raw_weights(self) -> Array:
@@ -52,6 +54,20 @@ class Model:
     def class_codes(self, X: Array) -> NDArray[np.intp]:
         """The place in `schema.classes` of each row's likeliest class."""
         return self.probabilities(X).argmax(axis=1)
+
+    def std(self, X: Array) -> Array:
+        """[rows, targets]: the standard deviation of a new observation, noise included.
+
+        On a log scale it is the prediction times the standard deviation of the logarithm.
+        """
+        if self.posterior is None:
+            raise InputError(
+                "This model has no error bars: they need a regression that gota fitted, with "
+                "smooth units and at most a few thousand weights"
+            )
+        std = self.posterior.std(self.network, self.weights, self.scaling.inputs(X))
+        std *= self.scaling.y_scale
+        return std * self.outputs(X) if self.schema.log_target else std
 
     def derivatives(self, X: Array) -> Array:
         """d output / d input in the user's units: [rows, outputs, inputs]."""
@@ -88,6 +104,10 @@ class Model:
             "y_scale": (scaling.y_scale, (outputs,)),
             "input_range": (self.input_range, (2, inputs)),
         }
+        if (posterior := self.posterior) is not None:
+            arrays["decay"] = posterior.decay, (self.network.n_weights,)
+            arrays["curvature"] = posterior.curvature, posterior.curvature.shape
+            arrays["residual_squares"] = posterior.residual_squares, (outputs,)
         for name, (values, shape) in arrays.items():
             if values is not None and (values.shape != shape or not np.isfinite(values).all()):
                 raise InputError(f"{name} must be {' by '.join(map(str, shape))} finite numbers")
