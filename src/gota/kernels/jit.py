@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
+from numba.types import unliteral
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -45,16 +46,25 @@ def inlined(function: Kernel) -> Kernel:
     return _compile_part(function, forceinline=True)
 
 
-def _compile_part(function: Kernel, forceinline: bool) -> Kernel:
+def rigorous_inner(function: Kernel) -> Kernel:
+    """An inner part with IEEE arithmetic exactly as written."""
+    return _compile_part(function, forceinline=False, exact=True)
+
+
+def _compile_part(function: Kernel, forceinline: bool, exact: bool = False) -> Kernel:
     decorate = numba.njit(
-        fastmath={"contract"},
+        fastmath=False if exact else {"contract"},
         error_model="numpy",
         forceinline=forceinline,
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,
         _nrt=False,
     )
-    return cast(Kernel, decorate(function))
+    part = decorate(function)
+    # Numba would compile the part again for each constant that it is called with.
+    resolve = part.get_call_template
+    part.get_call_template = lambda kinds, named: resolve(tuple(map(unliteral, kinds)), named)
+    return cast(Kernel, part)
 
 
 def _compile(function: Kernel, fastmath: set[str] | bool) -> Kernel:

@@ -3,15 +3,18 @@
 import math
 import sys
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from gota.kernels.training.descent import CONVERGED, REACHED, SPENT, Plan
+from gota.kernels.training.descent import SPENT, Plan
 from gota.network import Array
 from gota.problem import Job, Problem
 
-_SLICE = 4e8  # rows x weights x evaluations in one call of the kernel: about 50 ms
-_SECANT_STEPS = 12
+SLICE = 4e8  # rows x weights x evaluations: about 50 ms
+
+_LONGEST_CYCLE = 10 * SLICE
+_MATRIX_ROWS_A_WEIGHT = 200  # enough to estimate the Gauss-Newton matrix
 
 
 @dataclass(eq=False)
@@ -24,25 +27,30 @@ class Descent:
     work: float = 0.0
     cycles: int = 0
     ending: int = SPENT
+    memory: Any = None  # of a descender that keeps more than the damping
 
     @property
     def finished(self) -> bool:
         return self.ending != SPENT
 
-    @property
-    def at_minimum(self) -> bool:
-        return self.ending in (CONVERGED, REACHED)
-
 
 class Descender:
     """Descents on the free weights of one problem. `single` precision is twice as fast."""
 
-    def __init__(self, problem: Problem, single: bool = False, secant_steps: int = _SECANT_STEPS):
-        free = np.flatnonzero(problem.lower < problem.upper)
-        self.kernel = problem.evaluator.kernel(free, single)
-        self.secant_steps = min(secant_steps, len(free))
-        self.matrix_work = matrix_work(problem, len(free))
-        self.slice_work = _SLICE / evaluation_size(problem)
+    def __init__(self, problem: Problem, single: bool = False, secant_steps: int | None = None):
+        self.problem = problem
+        self.free = np.flatnonzero(problem.lower < problem.upper)
+        size = len(self.free)
+        stride = max(1, len(problem.rows) // max(32_768, _MATRIX_ROWS_A_WEIGHT * size))
+        self.kernel = problem.evaluator.kernel(self.free, single, stride)
+        self.matrix_work = 2 + (matrix_work(problem, size) - 2) / stride
+        if secant_steps is None:
+            # The steps should cost about as much as the matrix, but leave time for Ctrl-C.
+            affordable = max(3.0, _LONGEST_CYCLE / evaluation_size(problem) / 2)
+            secant_steps = int(min(max(12.0, self.matrix_work / 2), affordable))
+        self.secant_steps = min(int(secant_steps), size)
+        self.cycle_work = self.matrix_work + 2 * (1 + self.secant_steps)
+        self.slice_work = SLICE / evaluation_size(problem)
 
     def advance(
         self,
@@ -66,16 +74,16 @@ class Descender:
             float(patience),
             int(max_cycles),
         )
-        descent.value, descent.damping, work, cycles, descent.ending = self.kernel.descend(
-            descent.weights, float(descent.damping), plan
-        )
+        descent.value, descent.damping, work, cycles, descent.ending = self._follow(descent, plan)
         descent.work += work
         descent.cycles += cycles
         return work, cycles
 
+    def _follow(self, descent: Descent, plan: Plan) -> tuple[float, float, float, int, int]:
+        return self.kernel.descend(descent.weights, float(descent.damping), plan)
+
     def complete(self, descent: Descent, job: Job, max_cycles: int, **limits: float) -> Descent:
         """Descend to the end, or until the job stops."""
-        descent.ending = SPENT
         max_cycles += descent.cycles
         while True:
             self.advance(descent, max_cycles=max_cycles - descent.cycles, **limits)
@@ -83,9 +91,9 @@ class Descender:
                 return descent
 
 
-def evaluation_size(problem: Problem) -> float:
+def evaluation_size(problem: Problem, n_rows: int | None = None) -> float:
     """About how many multiply-adds one unit of work takes, the fixed costs included."""
-    return float((len(problem.rows) + 64) * (problem.size + 8))
+    return float(((n_rows or len(problem.rows)) + 64) * (problem.size + 8))
 
 
 def matrix_work(problem: Problem, size: int) -> float:

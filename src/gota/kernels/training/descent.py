@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gota.kernels.jit import fast, inlined, inner
+from gota.kernels.jit import fast, inner
 from gota.kernels.training.algebra import PADDING, combine, dot, factor, solve, solve_transposed
 from gota.kernels.training.layout import (
     GAUSS_NEWTON,
@@ -63,19 +63,54 @@ def descend(
     plan: Plan,
 ) -> tuple[float, float, float, int, int]:
     """Improve `weights` in place. Returns (objective, damping, work, cycles, ending)."""
+    system, upper, vectors, trial = memory
+    size = len(circuit.links)
+    # Rounding in the matrix would otherwise decide the step along its flat directions.
+    floor = 2e-7 if table.itemsize == 4 else 1e-15
     work, cycles, pace = 0.0, 0, 0.0
     while True:
-        before = sweep(circuit, table, scratch, weights, GAUSS_NEWTON, memory.system)
-        value, damping, sweeps = _cycle(
-            circuit, table, scratch, memory, weights, before, damping, plan
-        )
-        work += plan.matrix_work + 2.0 * sweeps
+        before = value = sweep(circuit, table, scratch, weights, GAUSS_NEWTON, system)
+        _hold_at_bounds(circuit, weights, system, vectors)
+        _copy(weights, trial)
+        work += plan.matrix_work
+        taken, pairs, length, growth = 0, 0, 1.0, 2.0
+        while value > plan.target and damping < _MAX_DAMPING:
+            if taken == 0 and not _change_variables(system, size, vectors, damping, floor, upper):
+                damping *= 10.0
+                continue
+            slope = length * _aim(upper, size, vectors, pairs)
+            if not slope > 0.01 * plan.tolerance * value + floor * value / 8:
+                break
+            clipped = _move(circuit, weights, vectors, length, trial)
+            reached = sweep(circuit, table, scratch, trial, GRADIENT, system)
+            gain = value - reached
+            work += 2.0
+            if taken == 0:
+                if not gain > 0:
+                    damping, growth = damping * growth, 2.0 * growth
+                    continue
+                # Nielsen's rule, from how well the model foretold the gain.
+                miss = 4.0 * gain / (slope + damping * dot(vectors, _MOVE, _MOVE)) - 1.0
+                damping = max(damping * max(1 / 3, 1.0 - miss * miss * miss), 1e-100)
+            elif not gain > 1e-4 * slope:
+                # Back off to the minimum of the parabola through what is known.
+                length *= max(0.1, 0.5 * slope / (slope - gain)) if gain > -math.inf else 0.1
+                if length < 0.02 or clipped:
+                    break
+                continue
+            value = reached
+            taken += 1
+            _copy(trial, weights)
+            if clipped or taken > plan.secant_steps:
+                break
+            pairs += _add_pair(system, upper, size, vectors, pairs, length)
+            length = 1.0
+
         cycles += 1
-        gain = before - value
-        pace = max(gain, 0.5 * pace)
+        pace = max(before - value, 0.5 * pace)
         if value <= plan.target:
             return value, damping, work, cycles, REACHED
-        if not gain > plan.tolerance * value:
+        if not before - value > plan.tolerance * value:
             return value, damping, work, cycles, CONVERGED
         if value - plan.patience * pace > plan.to_beat:
             return value, damping, work, cycles, ABANDONED
@@ -83,70 +118,10 @@ def descend(
             return value, damping, work, cycles, SPENT
 
 
-@inlined
-def _cycle(
-    circuit: Circuit,
-    table: np.ndarray,
-    scratch: Scratch,
-    memory: Memory,
-    weights: Array,
-    value: float,
-    damping: float,
-    plan: Plan,
-) -> tuple[float, float, int]:
-    """The steps that share one Gauss-Newton matrix. Returns (objective, damping, sweeps)."""
-    system, upper, vectors, trial = memory
-    size = len(circuit.links)
-    # Rounding in the matrix would otherwise decide the step along its flat directions.
-    floor = 2e-7 if table.itemsize == 4 else 1e-15
-    _hold_at_bounds(circuit, weights, system, vectors)
-    for index in range(len(weights)):
-        trial[index] = weights[index]
-    sweeps, taken, pairs, length, growth = 0, 0, 0, 1.0, 2.0
-    while taken <= plan.secant_steps and value > plan.target:
-        if taken == 0:
-            while not _factor_damped(system, size, vectors, damping, floor, upper):
-                damping *= 10.0
-                if damping > _MAX_DAMPING:
-                    return value, damping, sweeps
-            combine(vectors, _ROUND_GRADIENT, 1.0, _GRADIENT, 0.0, _GRADIENT)
-            solve_transposed(upper, size, vectors, _ROUND_GRADIENT)
-        if length == 1.0:
-            _secant_direction(vectors, pairs)
-            combine(vectors, _MOVE, 1.0, _DIRECTION, 0.0, _DIRECTION)
-            solve(upper, size, vectors, _MOVE)
-        slope = -length * dot(vectors, _DIRECTION, _ROUND_GRADIENT)
-        if not slope > 1e-16 * value:
-            break
-        clipped = _move(circuit, weights, vectors, length, trial)
-        gain = value - sweep(circuit, table, scratch, trial, GRADIENT, system)
-        sweeps += 1
-        if taken == 0:
-            if not gain > 0:
-                damping, growth = damping * growth, 2.0 * growth
-                continue
-            foretold = 0.5 * (slope + damping * dot(vectors, _MOVE, _MOVE))
-            miss = 2.0 * gain / foretold - 1.0
-            damping = max(damping * max(1 / 3, 1.0 - miss * miss * miss), 1e-100)
-        elif not gain > 1e-4 * slope:
-            # Back off to the minimum of the parabola through what is known.
-            length *= max(0.1, 0.5 * slope / (slope - gain)) if gain > -math.inf else 0.1
-            if length < 0.02 or clipped:
-                break
-            continue
-        value -= gain
-        taken += 1
-        for index in range(len(weights)):
-            weights[index] = trial[index]
-        if (
-            clipped
-            or taken > plan.secant_steps
-            or (taken > 2 and gain < 0.02 * plan.tolerance * value)
-        ):
-            break
-        pairs += _add_pair(system, upper, size, vectors, pairs, length)
-        length = 1.0
-    return value, damping, sweeps
+@inner
+def _copy(source: Array, target: Array) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]
 
 
 @inner
@@ -162,20 +137,25 @@ def _hold_at_bounds(circuit: Circuit, weights: Array, system: Array, vectors: Ar
 
 
 @inner
-def _factor_damped(
+def _change_variables(
     system: Array, size: int, vectors: Array, damping: float, floor: float, upper: Array
 ) -> bool:
+    """Factor the damped matrix, and find the gradient in its variables. False if that fails."""
     for i in range(size):
         for at in range(i - i % PADDING, upper.shape[1], PADDING):
             free = vectors[_FREE, i] * load(vectors, _FREE, at)
             store(upper, i, at, free * load(system, 1 + i, at))
         upper[i, i] += floor * upper[i, i] + damping
-    return factor(upper, size)
+    if not factor(upper, size):
+        return False
+    combine(vectors, _ROUND_GRADIENT, 1.0, _GRADIENT, 0.0, _GRADIENT)
+    solve_transposed(upper, size, vectors, _ROUND_GRADIENT)
+    return True
 
 
 @inner
-def _secant_direction(vectors: Array, pairs: int) -> None:
-    """The BFGS direction from the pairs so far, by the two-loop recursion."""
+def _aim(upper: Array, size: int, vectors: Array, pairs: int) -> float:
+    """Find the BFGS direction by the two-loop recursion. Returns how steeply it descends."""
     combine(vectors, _DIRECTION, -1.0, _ROUND_GRADIENT, 0.0, _ROUND_GRADIENT)
     for pair in range(pairs - 1, -1, -1):
         step = PAIRS + 2 * pair
@@ -194,6 +174,9 @@ def _secant_direction(vectors: Array, pairs: int) -> None:
             - dot(vectors, step + 1, _DIRECTION) / vectors[_PRODUCTS, pair]
         )
         combine(vectors, _DIRECTION, 1.0, _DIRECTION, share, step)
+    combine(vectors, _MOVE, 1.0, _DIRECTION, 0.0, _DIRECTION)
+    solve(upper, size, vectors, _MOVE)
+    return -dot(vectors, _DIRECTION, _ROUND_GRADIENT)
 
 
 @inner

@@ -3,7 +3,7 @@
 import math
 import threading
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -22,14 +22,6 @@ from gota.network.wiring import Network
 
 MAX_MATRIX_WEIGHTS = 10_000  # a Gauss-Newton matrix of this order takes 0.8 GB
 _BLOCK_BYTES = 9 * WIDE_BYTES  # an odd count, so that rows do not compete for cache sets
-
-
-class Descent(NamedTuple):
-    objective: float
-    damping: float
-    work: float
-    cycles: int
-    ending: int
 
 
 class Table:
@@ -71,15 +63,17 @@ class Kernel:
         scratch, system = self._sweep_memory(order == layout.GAUSS_NEWTON)
         return evaluate(self.circuit, self.table, scratch, weights, order, system), system
 
-    def descend(self, weights: Array, damping: float, plan: Plan) -> Descent:
-        """Improve `weights` in place."""
+    def descend(
+        self, weights: Array, damping: float, plan: Plan
+    ) -> tuple[float, float, float, int, int]:
+        """Improve `weights` in place. Returns (objective, damping, work, cycles, ending)."""
         scratch, system = self._sweep_memory(True)
         memory = getattr(self._local, "descent", None)
         if memory is None:
             upper = _aligned_zeros(self.size + 4, self._width, float)
             vectors = _aligned_zeros(PAIRS + 2 * self._width, self._width, float)
             memory = self._local.descent = Memory(system, upper, vectors, np.empty_like(weights))
-        return Descent(*descend(self.circuit, self.table, scratch, memory, weights, damping, plan))
+        return descend(self.circuit, self.table, scratch, memory, weights, damping, plan)
 
     def _sweep_memory(self, with_matrix: bool) -> tuple[Scratch, Array]:
         name = "matrix" if with_matrix else "gradient"
@@ -116,9 +110,11 @@ class Evaluator:
         self.table = table
         self.circuit = _circuit(network, loss, np.array([decay, lower, upper]))
 
-    def kernel(self, indices: np.ndarray, single: bool = False) -> Kernel:
+    def kernel(self, indices: np.ndarray, single: bool = False, matrix_stride: int = 1) -> Kernel:
         """Kernels that differentiate by the weights at `indices` only."""
-        circuit = self.circuit._replace(links=self.circuit.links[indices])
+        circuit = self.circuit._replace(
+            links=self.circuit.links[indices], matrix_stride=matrix_stride
+        )
         return Kernel(circuit, self.table.single if single else self.table.double)
 
     @cached_property

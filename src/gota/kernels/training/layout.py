@@ -26,6 +26,7 @@ class Circuit(NamedTuple):
     n_inputs: int
     n_outputs: int
     loss: int
+    matrix_stride: int = 1  # above 1, the Gauss-Newton matrix is estimated from every such block
 
 
 class Scratch(NamedTuple):

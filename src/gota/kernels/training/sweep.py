@@ -60,7 +60,7 @@ def sweep(
         if order >= GRADIENT:
             _backward(circuit, scratch, count)
             _add_gradient(links, scratch.deltas, scratch.values, count, system)
-        if order == GAUSS_NEWTON:
+        if order == GAUSS_NEWTON and start % (block * circuit.matrix_stride) == 0:
             for output in range(len(circuit.units) - circuit.n_outputs, len(circuit.units)):
                 _seed_direction(circuit, table, scratch, start, count, output)
                 _backward(circuit, scratch, count)
@@ -169,7 +169,7 @@ def _seed_direction(
     """Set the outputs' deltas to one column of the root of the weighted loss's curvature."""
     end, weight_row = len(circuit.units), len(table) - 1
     for at in range(0, count, lanes(load(table, 0, 0))):
-        root_weight = sqrt(load(table, weight_row, start + at))
+        root_weight = sqrt(circuit.matrix_stride * load(table, weight_row, start + at))
         for unit in range(end - circuit.n_outputs, end):
             target = load(table, weight_row + unit - end, start + at)
             root = curvature_root(circuit.loss, scratch.values, target, unit, direction, at)
