@@ -1,0 +1,1 @@
+"""Branch and bound over the weights, and the certificates that it gives."""
