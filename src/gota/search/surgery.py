@@ -9,8 +9,8 @@ from gota.network import Array
 from gota.problem import Problem
 from gota.search.widening import UnitMap, Widening
 
-T = dict(cand=24, lo=0.5, hi=8.0, hi1=25.0)
-
+_CANDIDATES = 24
+_GENTLEST, _STEEPEST, _STEEPEST_ON_A_LINE = 0.5, 8.0, 25.0
 _SAMPLED_READERS = 3
 _MAX_PROJECTED = 500  # with more weights, a candidate competes with its own layer only
 
@@ -24,8 +24,10 @@ def draw_units(
     if span.sources != slice(0, network.n_inputs):
         sample = sources[rng.integers(len(sources), size=32)]
         sources = network.unit_values(weights, sample)[:, span.sources].copy()
-    steepest = T["hi1"] if span.fan_in == 1 else T["hi"]
-    return draw(sources, rng.random((count, 2 * span.fan_in + 3)), T["lo"] / gain, steepest / gain)
+    steepest = _STEEPEST_ON_A_LINE if span.fan_in == 1 else _STEEPEST
+    return draw(
+        sources, rng.random((count, 2 * span.fan_in + 3)), _GENTLEST / gain, steepest / gain
+    )
 
 
 class Scout:
@@ -33,7 +35,7 @@ class Scout:
 
     def __init__(self, problem: Problem, layer: int, single: bool) -> None:
         self.layer, self.narrow = layer, problem
-        self.wide = wide = Widening(problem, layer, T["cand"])
+        self.wide = wide = Widening(problem, layer, _CANDIDATES)
         self.incoming = wide.units.incoming[wide.size :]
         is_free = wide.problem.lower < wide.problem.upper
         readers = wide.units.readers[is_free[wide.units.outgoing[0]]]
