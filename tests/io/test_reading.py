@@ -147,7 +147,9 @@ def test_skipped_text_is_reported(form):
             {"column1": [1, 2, 3], "x": [4, 6, 9], "y": [5, 7, 8]},
         ),
         ("x,x,x_2\n1,2,3\n", {"x": [1], "x_3": [2], "x_2": [3]}),
-        ("0,1,2\n" + ".5,.25,.75\n" * 5, {"0": [0.5] * 5, "1": [0.25] * 5, "2": [0.75] * 5}),
+        ("0,1,2,3\n" + ".5,.5,.5,.5\n" * 5, {name: [0.5] * 5 for name in "0123"}),
+        ("may20,octane 95\n1,2\n", {"may20": [1], "octane 95": [2]}),
+        ("Gain,2\n" * 12 + "\nx,y,z\n" + "1,2,3\n" * 5, {"x": [1] * 5, "y": [2] * 5, "z": [3] * 5}),
         (
             "4 2 1\n1 2 3\n4 5 6\n",
             {"column1": [4, 1, 4], "column2": [2, 2, 5], "column3": [1, 3, 6]},
@@ -192,6 +194,12 @@ LONG = "x,y\n" + "".join(f"{i}.5,{i * i % 17}.25\n" for i in range(400))
     ("text", "message"),
     [
         ("", "is empty"),
+        ('{"x": [1, 2]}', "is JSON"),
+        ("0,1\n" + "0.5,1.6\n" * 5, "may number the columns; pass --header"),
+        ("m,y\nsteel,oops\nzinc,1\nsteel,2\n", "row 2, column 'y': 'oops' is not a number"),
+        ("x;y\n" + "5;7\n" * 400 + "1.250;3\n", "row 402, column 'x': '1.250' could be"),
+        ("x\ty\n" + "5\t7\n" * 400 + "1,250\t3\n", "row 402, column 'x': '1,250' could be"),
+        ("x,y\n1,2.5 kg\n2,3.5 kg\n3,4 kg\n", "remove the unit"),
         ("x,y\n", "no rows of data"),
         (
             "x;y\n1.234;5\n987;6\n",

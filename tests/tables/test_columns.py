@@ -30,7 +30,7 @@ def table(na=(), has_header=True, **columns):
         ("column1", np.arange(N), "an identifier"),
         ("day", [f"{1 + i % 3:02}/03/2024" for i in range(N)], "a date or time"),
         ("when", pd.date_range("2024-01-01", periods=N), "a date or time"),
-        ("rig", ["A"] * N, "constant"),
+        ("rig", ["North", "north"] * (N // 2), "constant"),
         ("volts", [5.0] * N, "constant"),
         ("remark", ["odd", "late"] + [None] * (N - 2), "mostly empty"),
     ],

@@ -44,8 +44,11 @@ class Body:
         plain = {at for at in self.layout.valued if _plain_numbers(first_rows, at, decimal)}
         frame = self._read(width, plain, decimal)
         # pandas converts a long file in pieces, and leaves a mixture if only some hold words.
-        if mixed := {at for at in plain if frame[at].dtype in (object, bool)}:
-            frame = self._read(width, plain - mixed, decimal)
+        doubtful = {at for at in plain if frame[at].dtype in (object, bool)}
+        if decimal is None and self.separator == ";" and b"." in self.data:
+            doubtful |= {at for at in plain if frame[at].dtype == float}  # 1.250 far down
+        if doubtful:
+            frame = self._read(width, plain - doubtful, decimal)
         self._row_count = len(frame)
         frame.index = pd.RangeIndex(self.first_row, self.first_row + len(frame))
         # A row of markers such as NA is a row with missing values, not a blank one.

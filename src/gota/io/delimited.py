@@ -89,8 +89,11 @@ def _decimal_mark(body: list[Row], layout: Layout, separator: str) -> str | None
     marks = notation.decimal_marks(cells)
     if marks:
         return marks.pop() if len(marks) == 1 else None
-    # Only numbers like 1.234 or 1,234. Semicolons suggest a locale where the point marks thousands.
-    return None if separator == ";" or any("," in cell for cell in cells) else "."
+    # Only whole numbers, or ones like 1.234 and 1,234. The point is taken for the decimal mark
+    # unless semicolons or commas suggest a locale where it marks thousands.
+    if separator == ";" or any("," in cell for cell in cells):
+        return None
+    return "." if any("." in cell for cell in cells) else None
 
 
 def _layout_notes(rows: list[Row], layout: Layout, skipped: int) -> list[str]:

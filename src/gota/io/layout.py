@@ -113,19 +113,19 @@ class _Finder:
         if self.aligned:
             above = _last_run(above)[-_HEADER_ROWS:]
         candidates = [index for index in above if self._could_be_header(index)]
+        candidates = [index for index in candidates if not self._shares_label(index)] or candidates
         if candidates:
             header = self._best_header(candidates)
             below = (at for at in self.filled if at > header and not self._is_annotation(at))
             return header, next(below)
         mixed = self._mixed_row_above(first)
-        if self.options.header or self._is_numbering(mixed):
+        numbering = self._numbering(mixed)
+        if self.options.header or len(numbering) > 3 or (numbering and not self.rows[mixed][0]):
             return mixed, mixed + 1
+        if numbering[:2] == [0, 1]:  # what pandas writes for unnamed columns, but also (0, exp 0)
+            raise self._header_or_data(mixed, "may number the columns")
         if mixed != first:
-            raise InputError(
-                f"{self.source}, row {self._number(mixed)} ({listed(self.rows[mixed])}) mixes "
-                "numbers and words; pass --header if it names the columns, or --no-header if it "
-                "is data"
-            )
+            raise self._header_or_data(mixed, "mixes numbers and words")
         if above and above[-1] == first - 1 and not self.aligned:
             self._refuse_misfit(above[-1])
         return None, first
@@ -137,10 +137,10 @@ class _Finder:
             return False
         named = sum(at < len(names) and (bool(names[at]) or at == 0) for at in self.used)
         enough = 2 * named > len(self.used) and len(self.rows[index]) + 1 >= self._span
-        wordy = words > 2 * values or (values == 0 and not self._is_annotation_free(index))
+        wordy = words > 2 * values or (values == 0 and not self._has_only_markers(index))
         return enough and wordy and len(names) >= self._span and any(names)
 
-    def _is_annotation_free(self, index: int) -> bool:
+    def _has_only_markers(self, index: int) -> bool:
         """Whether a row has only markers where the values go, as a data row without values does."""
         row = self.rows[index]
         return all(row[at] in self.missing for at in self.valued if at < len(row))
@@ -163,7 +163,14 @@ class _Finder:
         values, words = self._tally(index)
         row = _trimmed(self.rows[index])
         is_rule = all(re.fullmatch(r":?[-=]+:?|", cell) for cell in row)
-        return values == 0 and (words > 0 or is_rule)
+        return values == 0 and (words > 0 or is_rule) and not self._shares_label(index)
+
+    def _shares_label(self, index: int) -> bool:
+        """Whether a text cell of the row recurs further down, which marks the row as data."""
+        row = self.rows[index]
+        texts = [at for at in self.used if at not in self.valued and at < len(row)]
+        labels = [at for at in texts if row[at] not in self.missing]
+        return any(row[at] == other[at] for other in self.body for at in labels)
 
     def _mixed_row_above(self, first: int) -> int:
         """The row of full width just above `first` that has numbers and words, or else `first`."""
@@ -172,19 +179,25 @@ class _Finder:
             return first
         return index if self._tally(index)[0] and not self.rows[index][0].startswith("#") else first
 
-    def _is_numbering(self, index: int) -> bool:
-        """Whether a row is 0, 1, 2 or 400, 410, 420 above columns that hold no whole numbers."""
+    def _numbering(self, index: int) -> list[int]:
+        """The row's numbers, if they run like 0, 1, 2 or 400, 410, 420 above fractions."""
         row = self.rows[index]
         columns = [
             at for at in self.valued if at < len(row) and re.fullmatch(r"[0-9]{1,9}", row[at])
         ]
         numbers = [int(row[at]) for at in columns]
         steps = {after - before for before, after in pairwise(numbers)}
-        if len(numbers) < max(3, len(self.valued) - 1) or len(steps) > 1 or 0 in steps:
-            return False
+        if len(numbers) < max(2, len(self.valued) - 1) or len(steps) > 1 or 0 in steps:
+            return []
         others = [other for other in self.body if other is not row]
         whole = sum(other[at].lstrip("-").isdigit() for other in others for at in columns[:-1])
-        return len(others) >= 3 and whole == 0
+        return numbers if len(others) >= 3 and whole == 0 else []
+
+    def _header_or_data(self, index: int, doubt: str) -> InputError:
+        return InputError(
+            f"{self.source}, row {self._number(index)} ({listed(self.rows[index])}) {doubt}; "
+            "pass --header if it names the columns, or --no-header if it is data"
+        )
 
     def _refuse_misfit(self, index: int) -> None:
         row = _trimmed(self.rows[index])

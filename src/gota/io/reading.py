@@ -22,7 +22,7 @@ __all__ = ["ReadOptions", "read_table"]
 _UNREAD_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file; save it as .xlsx or CSV",
     b"\x1f\x8b": "compressed; unpack it, or pipe it in with 'zcat FILE | gota ... -'",
-}
+} | dict.fromkeys([b'{"', b"{\n", b"[{", b"[\n", b"[["], "JSON, not a table; save it as CSV")
 _LONE_CR = re.compile(rb"\r[^\n]")
 _PADDING = re.compile(rb'\0+(?=[\t\r\n ",;|]|\Z)')  # as fixed-width exports leave after a text
 

@@ -40,12 +40,12 @@ def is_value(cell: str) -> bool:
 
 
 def usual_width(rows: list[Row]) -> int:
-    """The number of cells in a data row. Rows of numbers outvote lines of prose."""
+    """The number of cells in a data row. Numbers outvote prose, and later rows earlier ones."""
     votes: dict[int, float] = defaultdict(float)
-    for row in rows:
+    for place, row in enumerate(rows, len(rows) // 4 + 1):
         if any(row):
             judged = row[:_CELLS_JUDGED]
-            votes[len(row)] += 0.05 + sum(map(is_value, judged)) / len(judged)
+            votes[len(row)] += place * (0.05 + sum(map(is_value, judged)) / len(judged))
     return max(votes, key=votes.__getitem__, default=0)
 
 

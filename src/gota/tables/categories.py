@@ -20,14 +20,8 @@ def learn_categories(
     labels = cells.labels.among(rows)
     check_limit(len(labels.levels), MAX_CATEGORIES, f"column {quoted(cells.name)}", "categories")
     counts = dict(zip(labels.levels, np.bincount(labels.codes), strict=True))
-    spellings: dict[str, list[str]] = {}
-    for level in labels.levels:
-        spellings.setdefault(loose(level), []).append(level)
     categories, merged = [], []
-    for group in spellings.values():
-        if as_written or len(group) == 1 or not all(map(_is_plain_word, group)):
-            categories += group
-            continue
+    for group in [[level] for level in labels.levels] if as_written else spellings(labels.levels):
         usual = max(group, key=counts.__getitem__)
         categories.append(usual)
         merged += [f"{quoted(other)} as {quoted(usual)}" for other in group if other != usual]
@@ -37,6 +31,17 @@ def learn_categories(
             "Naming the column in --categorical keeps them apart."
         )
     return tuple(sorted(categories))
+
+
+def spellings(levels: Sequence[str]) -> list[list[str]]:
+    """`levels` in groups, each of the ways in which one category is written."""
+    alike: dict[str, list[str]] = {}
+    for level in levels:
+        alike.setdefault(loose(level), []).append(level)
+    groups = []
+    for group in alike.values():
+        groups += [group] if all(map(_is_plain_word, group)) else [[level] for level in group]
+    return groups
 
 
 def _is_plain_word(text: str) -> bool:

@@ -120,7 +120,8 @@ class Cells:
         matches = filter(None, map(_QUANTITY.fullmatch, self._sample))
         units = Counter(match.groups() for match in matches if any(match.groups()))
         count = max(units.values(), default=0)
-        return count >= _FEWEST_QUANTITIES and 2 * count > len(self._sample)
+        fractions = count > 2 and any("." in level for level in self._sample)
+        return (fractions or count >= _FEWEST_QUANTITIES) and 2 * count > len(self._sample)
 
     def _parse(self) -> np.ndarray:
         levels = self._candidates.levels
@@ -154,7 +155,7 @@ class Cells:
         if notation.is_number(word):
             fix = "the column mixes decimal points and decimal commas"
         elif self._has_unit():
-            fix = "remove the unit from the cells"
+            fix = "remove the unit from the cells, or declare the column categorical"
         elif self.table.from_file:
             fix = "correct it, or pass it to --na if it marks a missing value"
             if len(self._candidates.levels) <= 50:
@@ -176,7 +177,7 @@ class Cells:
             if len(rest) < 5:
                 continue
             far = np.abs(rest - extreme).min() > 2 * (rest[-1] - rest[0])
-            if far or (extreme < 0 <= rest[0] and hits.sum() > 1):
+            if far or (extreme < 0 <= rest[0] and hits.sum() > 1 and len(rest) >= 20):
                 text = notation.format_number(extreme)
                 raise InputError(
                     f"{self.table.place(self.name, int(hits.argmax()))}: {text} "

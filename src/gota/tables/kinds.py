@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from gota.tables.categories import spellings
 from gota.tables.cells import Cells
 from gota.tables.names import numbered_name
 
@@ -40,12 +41,12 @@ def reason_to_set_aside(cells: Cells) -> str | None:
         return MOSTLY_EMPTY if filled else "empty"
     if cells.holds_numbers:
         return CONSTANT if values.min() == values.max() else _bookkeeping(cells, values)
-    if len(cells.labels.levels) == 1:
-        return CONSTANT
-    return IDENTIFIER if names_each_row(cells) else None
+    if _names_each_row(cells):
+        return IDENTIFIER
+    return CONSTANT if len(spellings(cells.labels.levels)) == 1 else None
 
 
-def names_each_row(cells: Cells) -> bool:
+def _names_each_row(cells: Cells) -> bool:
     """Whether so few rows share a label that the column tells rows apart, not groups them."""
     levels, filled = len(cells.labels.levels), int((cells.labels.codes >= 0).sum())
     return levels == filled > 3 or (levels > 20 and 3 * levels > filled)
