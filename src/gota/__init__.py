@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gota import datasets as datasets
     from gota import report as report
     from gota.errors import InputError as InputError
     from gota.estimators.classifier import GlobalMLPClassifier as GlobalMLPClassifier
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
     from gota.network import Layer as Layer
     from gota.network import Network as Network
     from gota.problem import Problem as Problem
+    from gota.search.cascade import cascade_network as cascade_network
+    from gota.search.pruning import prune as prune
+    from gota.search.subnetworks import compact as compact
+    from gota.solving.minimize import minimize as minimize
     from gota.solving.names import make_solver as make_solver
     from gota.solving.solve import solve as solve
 
@@ -31,10 +36,14 @@ _HOMES = {
     "Problem": "problem",
     "Result": "model.result",
     "Status": "model.result",
+    "cascade_network": "search.cascade",
+    "compact": "search.subnetworks",
     "from_sklearn": "estimators.loading",
     "load": "estimators.loading",
     "load_model": "io.model_file",
     "make_solver": "solving.names",
+    "minimize": "solving.minimize",
+    "prune": "search.pruning",
     "solve": "solving.solve",
 }
 _MODULES = ("report",)

@@ -25,6 +25,59 @@ _FAMILIES = {
     "local": {
         "lm": ("local.lm:LevenbergMarquardt", "Levenberg-Marquardt: the fastest single descent"),
         "lbfgs": ("local.lbfgs:LBFGS", "Limited-memory BFGS, for thousands of weights"),
+        "bfgs": ("local.newton:BFGS", "BFGS with a dense inverse Hessian"),
+        "newton": ("local.newton:Newton", "Newton's method on the full Hessian"),
+        "lqn": ("local.newton:LQN", "Quasi-Newton in the Hartley algebra, O(n log n) a step"),
+        "cg": ("local.conjugate:ConjugateGradient", "Polak-Ribiere conjugate gradients"),
+        "scg": ("local.conjugate:ScaledConjugateGradient", "Scaled conjugate gradients"),
+    },
+    "backpropagation": {
+        "backprop": ("local.backprop:Backprop", "Gradient descent with momentum, in three modes"),
+        "ggbp": ("local.ggbp:GGBP", "Globally guided backpropagation: steps set by the outputs"),
+        "quickprop": ("local.quickprop:Quickprop", "A parabola through each weight's two slopes"),
+        "pseudo_newton": ("local.quickprop:PseudoNewton", "Newton's method on the diagonal"),
+        "rprop": ("local.adaptive_rates:Rprop", "A step length for each weight, from signs alone"),
+        "delta_bar_delta": (
+            "local.adaptive_rates:DeltaBarDelta",
+            "A rate for each weight, from its mean gradient",
+        ),
+        "extended_delta_bar_delta": (
+            "local.adaptive_rates:ExtendedDeltaBarDelta",
+            "Delta-bar-delta with a momentum for each weight",
+        ),
+        "supersab": ("local.adaptive_rates:SuperSAB", "Sign-adapted rates that rest on a flip"),
+        "silva_almeida": ("local.adaptive_rates:SilvaAlmeida", "Sign-adapted rates with momentum"),
+        "angle_adaptive": (
+            "local.adaptive_rates:AngleAdaptive",
+            "One rate, from the angle between gradients",
+        ),
+        "perceptron": ("local.perceptron:Perceptron", "The perceptron rule; no hidden units"),
+    },
+    "escape": {
+        "gaabp": ("search.inert:GAABP", "Backpropagation with mutation and crossover when stuck"),
+        "saabp": ("search.inert:SAABP", "Backpropagation with annealed jumps when stuck"),
+        "nonsuspicious": (
+            "search.nonsuspicious:NonSuspicious",
+            "Descent that jumps out of minima far above 0",
+        ),
+        "trust": ("search.trust:Trust", "Tunnels from each minimum to a lower one"),
+    },
+    "stochastic": {
+        "genetic": ("search.populations:Genetic", "A genetic algorithm on the weights"),
+        "annealing": ("search.random_walks:Annealing", "Simulated annealing"),
+        "random_search": ("search.random_walks:RandomSearch", "Random steps, kept when they help"),
+        "mrom": ("search.random_walks:MROM", "Random steps with reversal and drift"),
+        "clustering": ("search.populations:Clustering", "Descents from clusters of good samples"),
+    },
+    "structure": {
+        "cascade": (
+            "search.cascade:Cascade",
+            "Cascade-correlation: add and freeze one unit at a time",
+        ),
+        "grow_prune": (
+            "search.pruning:GrowPrune",
+            "Add units until it fits, then remove the spare",
+        ),
     },
 }
 
@@ -44,7 +97,10 @@ def solver_class(name: str) -> "type[Solver]":
 
 
 def make_solver(solver: "str | Solver", /, **options: Any) -> "Solver":
-    """A solver from its name, or from another solver, with the given options changed."""
+    """A solver from its name, or from another solver, with the given options changed.
+
+    The option `local`, the solver that a hybrid wraps, may be a name too.
+    """
     from gota.problem import Solver  # loads Numba, which listing the names must not
 
     if not isinstance(solver, str | Solver):
@@ -57,6 +113,8 @@ def make_solver(solver: "str | Solver", /, **options: Any) -> "Solver":
         if option not in known:
             offer = f"its options are {', '.join(known)}" if known else "it has none"
             raise InputError(f"The solver {kind.name} has no option {option!r}; {offer}")
+    if isinstance(options.get("local"), str):
+        options["local"] = make_solver(options["local"])
     if isinstance(solver, str):
         return kind(**options)
     return dataclasses.replace(solver, **options)  # type: ignore[type-var]

@@ -1,0 +1,1 @@
+"""Loops that visit one pattern, or row, at a time."""
