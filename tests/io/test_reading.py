@@ -105,8 +105,9 @@ SAME_TABLE = {
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("form", SAME_TABLE)
-def test_each_form_gives_the_clean_table(form, line_end):
-    table = read(SAME_TABLE[form].replace("\n", line_end))
+def test_each_form_gives_the_clean_table(tmp_path, form, line_end):
+    (tmp_path / "table.zip").write_bytes(SAME_TABLE[form].replace("\n", line_end).encode())
+    table = read_table(tmp_path / "table.zip")  # the name says nothing of the format
     assert table.names == NAMES
     assert_clean(table)
 
@@ -232,7 +233,10 @@ LONG = "x,y\n" + "".join(f"{i}.5,{i * i % 17}.25\n" for i in range(400))
     ],
     ids=lambda value: repr(value)[:30],
 )
-def test_a_doubtful_file_is_refused_with_its_cause(text, message):
+def test_a_doubtful_file_is_refused_with_its_cause(tmp_path, text, message):
+    (tmp_path / "f").write_bytes(text.encode() if isinstance(text, str) else text)
+    with pytest.raises(InputError, match=message):
+        prepare(read_table(tmp_path / "f"))
     with pytest.raises(InputError, match=message):
         prepare(read(text))
 
@@ -267,6 +271,17 @@ def test_bad_options_are_refused(options):
 def test_a_word_far_down_does_not_change_how_numbers_are_read():
     table = read("x;y\n" + "1,5;2\n2,125;3\n" * 150_000 + "1.250,5;4\n-;5\n")
     np.testing.assert_array_equal(Cells(table, "x").numbers[[1, -2, -1]], [2.125, 1250.5, np.nan])
+
+
+def test_a_large_file_is_read_from_disk_as_from_memory(tmp_path):
+    """pandas reads a file of over 5 MB in pieces, on several threads."""
+    block = "1.5,steel,0.333333333333333\r\n" * 5_000 + '\r\nNA,"a,b",NA\r\n'
+    path, text = tmp_path / "large.csv", "x,kind,y\r\n" + block * 80
+    path.write_bytes(text.encode())
+    pd.testing.assert_frame_equal(read_table(path).frame, read(text).frame)
+    path.write_bytes(text.encode() + b"1,a,2,3\r\n")
+    with pytest.raises(InputError, match="row 400162 has more"):
+        read_table(path)
 
 
 def test_doubles_are_read_exactly():

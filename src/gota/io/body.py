@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,10 +21,20 @@ _CODE = re.compile(r"0\d+|\d{16,}")  # digits that a float would not give back
 
 
 class Body:
-    """The rows of UTF-8 `data` from `offset` on, where the row numbered `first_row` starts."""
+    """The rows of UTF-8 `data` from `offset` on, where the row numbered `first_row` starts.
+
+    `file` is a path that holds the same bytes, if there is one.
+    """
 
     def __init__(
-        self, data: bytes, offset: int, first_row: int, separator: str, layout: Layout, source: str
+        self,
+        data: bytes,
+        offset: int,
+        first_row: int,
+        separator: str,
+        layout: Layout,
+        source: str,
+        file: Path | None,
     ) -> None:
         self.aligned = separator in (SPACES, GAPS)
         if separator == GAPS:
@@ -34,6 +45,9 @@ class Body:
         self.data, self.offset, self.first_row = data, offset, first_row
         self.separator, self.layout, self.source = separator, layout, source
         self._row_count = 0
+        # pandas reads a file that it opens itself on several threads.
+        is_simple = not self.aligned and data.count(b"\n", 0, offset) == first_row - 1 <= 1
+        self._file = file if is_simple else None
 
     def parse(self, first_rows: list[Row], decimal: str | None) -> pd.DataFrame:
         """The rows that are not blank, in numbered columns and indexed by row number."""
@@ -64,33 +78,48 @@ class Body:
             spilled = frame[at].dropna().astype(str).str.strip(",; ") != ""
             if spilled.any():
                 raise self._wrong_width(spilled.idxmax(), "more")
-        if b'"' in self.data:
+        if self.data.find(b'"', self.offset) >= 0:
             self._refuse_swallowed_rows(frame)
         # A writer may leave off empty text at the end of a row, but not numbers.
         needed = layout.width if self.aligned else 1 + max(layout.valued, default=0)
         suspects = frame.index[frame[needed - 1].isna()]
+        if len(suspects) and self._every_row_is_full(frame.shape[1]):
+            return
         for number, row in zip(suspects, self._rows(suspects), strict=True):
             if len(row) < needed:
                 raise self._wrong_width(number, "fewer")
 
+    def _every_row_is_full(self, width: int) -> bool:
+        """A quick proof: pandas refuses longer rows, so the total of separators tells."""
+        if self.aligned or self.data.find(b'"', self.offset) >= 0:
+            return False
+        text, step = np.frombuffer(self.data, np.uint8)[self.offset :], 2**18  # stays in the cache
+        blocks = (text[at : at + step] == ord(self.separator) for at in range(0, len(text), step))
+        return bool(sum(map(np.count_nonzero, blocks)) == (width - 1) * self._row_count)
+
     def _read(self, width: int, plain: set[int], decimal: str | None) -> pd.DataFrame:
         stream = io.BytesIO(self.data)
         stream.seek(self.offset)
+        padded = (
+            self.data.find(f"{self.separator} ".encode(), self.offset, self.offset + 100_000) > 0
+        )
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", pd.errors.DtypeWarning)
                 return pd.read_csv(
-                    stream,
+                    self._file or stream,
+                    skiprows=self.first_row - 1 if self._file else 0,
+                    compression=None,
                     sep=r"\s+" if self.separator == SPACES else self.separator,
                     names=range(width),
-                    dtype={at: object for at in range(width) if at not in plain},
+                    dtype={at: str for at in range(width) if at not in plain},
                     decimal=decimal or ".",
                     na_values={
                         at: notation.MISSING if at in plain else {""} for at in range(width)
                     },
                     keep_default_na=False,
                     skip_blank_lines=False,
-                    skipinitialspace=True,
+                    skipinitialspace=padded,  # which slows the parser
                 )
         except (pd.errors.ParserError, OverflowError) as error:
             raise self._explain(str(error)) from None
@@ -119,7 +148,7 @@ class Body:
 
     def _refuse_swallowed_rows(self, frame: pd.DataFrame) -> None:
         least = max(self.layout.width - 1, 1)
-        for at in frame.columns[frame.dtypes == "object"]:
+        for at in (at for at in frame.columns if frame[at].dtype.kind == "O"):
             for cell in frame[at].unique():
                 if not isinstance(cell, str) or "\n" not in cell:
                     continue
@@ -128,10 +157,11 @@ class Body:
                     raise self._open_quote(frame.index[(frame[at] == cell).argmax()])
 
     def _explain(self, message: str) -> InputError:
+        first = 1 if self._file else self.first_row  # the row at which pandas began to count
         if found := re.search(r"fields in line (\d+)", message):
-            return self._wrong_width(self.first_row + int(found[1]) - 1, "more")
+            return self._wrong_width(first + int(found[1]) - 1, "more")
         if found := re.search(r"inside string starting at row (\d+)", message):
-            return self._open_quote(self.first_row + int(found[1]))
+            return self._open_quote(first + int(found[1]))
         return InputError(f"{self.source} is not a table: {' '.join(message.split())}")
 
     def _wrong_width(self, row: int, comparison: str) -> InputError:
@@ -152,17 +182,17 @@ class Body:
 
 def _empty_rows(frame: pd.DataFrame) -> pd.Index:
     """The rows that hold nothing but blanks and markers of missing numbers."""
-    rows = np.arange(len(frame))
+    rows = frame.index
     # Numeric columns first: they are quick to test and rule out nearly every row.
     for at in sorted(frame.columns, key=lambda at: frame[at].dtype.kind == "O"):
-        cells = frame[at].iloc[rows] if len(rows) < len(frame) else frame[at]
+        cells = frame[at].loc[rows] if len(rows) < len(frame) else frame[at]
         empty = cells.isna()
         if cells.dtype.kind == "O":
             empty |= cells.astype(str).str.strip(" \t\x1a\u00a0") == ""
-        rows = rows[empty.to_numpy()]
+        rows = rows[np.flatnonzero(empty)]
         if not len(rows):
             break
-    return frame.index[rows]
+    return rows
 
 
 def _plain_numbers(body: list[Row], at: int, decimal: str | None) -> bool:

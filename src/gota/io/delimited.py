@@ -2,6 +2,7 @@
 
 import csv
 import re
+from pathlib import Path
 
 from gota.errors import InputError
 from gota.io.body import Body
@@ -19,18 +20,21 @@ _HEAD_BYTES = 60_000
 _FEWEST_HEAD_LINES = 12
 
 
-def read_delimited(data: bytes, source: str, options: ReadOptions, *, typed: bool = False) -> Table:
+def read_delimited(
+    data: bytes, source: str, options: ReadOptions, *, typed: bool = False, file: Path | None = None
+) -> Table:
     """Read a table from UTF-8 whose lines end in LF or CRLF.
 
     `typed` says that the numbers came from a spreadsheet's numeric cells, with decimal points.
+    `file` is a path that holds the same bytes, if there is one.
     """
     try:
-        return _read(data, source, options, typed)
+        return _read(data, source, options, typed, file)
     except csv.Error as error:
         raise InputError(f"{source} is not a table: {error}; check for an unclosed quote") from None
 
 
-def _read(data: bytes, source: str, options: ReadOptions, typed: bool) -> Table:
+def _read(data: bytes, source: str, options: ReadOptions, typed: bool, file: Path | None) -> Table:
     skipped = options.skip or 0
     offset = _after_lines(data, skipped)
     lines = _head(data, offset)
@@ -45,7 +49,7 @@ def _read(data: bytes, source: str, options: ReadOptions, typed: bool) -> Table:
     offset += len("".join(lines[: records[layout.start - 1][1]]).encode()) if layout.start else 0
 
     decimal = options.decimal or (None if typed else _decimal_mark(first_rows, layout, separator))
-    body = Body(data, offset, skipped + layout.start + 1, separator, layout, source)
+    body = Body(data, offset, skipped + layout.start + 1, separator, layout, source, file)
     frame = body.parse(first_rows, "." if typed else decimal)
     frame, notes = drop_other_rows(frame, layout, decimal or ".")
     if frame.empty:

@@ -35,11 +35,12 @@ def read_table(path: PathLike, options: ReadOptions | None = None) -> Table:
         data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {source}: {error.strerror}") from None
-    return parse_table(data, source, options)
+    file = Path(path).absolute() if str(path) != "-" and Path(path).is_file() else None
+    return parse_table(data, source, options, file)
 
 
-def parse_table(data: bytes, source: str, options: ReadOptions) -> Table:
-    """Read a table from the bytes of a file. `source` names it in messages."""
+def parse_table(data: bytes, source: str, options: ReadOptions, file: Path | None = None) -> Table:
+    """Read a table from bytes, which may be those of `file`. `source` names them in messages."""
     if data.startswith(b"PK\x03\x04"):
         _refuse_options(options, source, "a workbook", "separator")
         return read_workbook(data, source, options)
@@ -50,11 +51,13 @@ def parse_table(data: bytes, source: str, options: ReadOptions) -> Table:
         if data.startswith(signature):
             raise InputError(f"{source} is {advice}")
     _refuse_options(options, source, "a text file", "sheet")
-    data = _as_utf8(data, source, options.encoding)
+    if (text := _as_utf8(data, source, options.encoding)) != data:
+        data, file = text, None
+    del text
     laid_out = (options.separator, options.header, options.skip) != (None, None, None)
     if not laid_out and (examples := parse_examples(data, source)) is not None:
         return examples_table(examples, source, options.na)
-    return read_delimited(data, source, options)
+    return read_delimited(data, source, options, file=file)
 
 
 def _refuse_options(options: ReadOptions, source: str, kind: str, *fields: str) -> None:

@@ -14,6 +14,7 @@ _CANDIDATES = ("\t", ";", ",", "|", SPACES, GAPS)
 _GAP = re.compile(r"[ \t]{2,}|\t")
 _ANY_SEPARATOR = re.compile(r"[\s,;|]+")
 _CELLS_JUDGED = 40  # of each row
+_ROWS_JUDGED = 30
 
 Row = list[str]
 
@@ -74,10 +75,10 @@ def _merit(lines: list[str], separator: str) -> tuple[bool, bool, int, bool]:
         regular, count = data, len(data) + has_header
     else:
         count = len(regular)
-    judged = (rows[index][:_CELLS_JUDGED] for index in regular)
+    judged = (rows[index][:_CELLS_JUDGED] for index in regular[-_ROWS_JUDGED:])
     glued = sum(any(_is_glued(cell, separator) for cell in row) for row in judged)
     plausible = width > 1 or 2 * len(data) >= len(rows)
-    return plausible, 2 * glued < len(regular), count, width > 1
+    return plausible, 2 * glued < min(len(regular), _ROWS_JUDGED), count, width > 1
 
 
 def _is_glued(cell: str, separator: str) -> bool:

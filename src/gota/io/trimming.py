@@ -122,6 +122,9 @@ def _summaries(frame: pd.DataFrame, layout: Layout, decimal: str) -> pd.Index:
 
 def _sums_up(frame: pd.DataFrame, layout: Layout, decimal: str, labelled: bool) -> bool:
     """Whether every number in the last row is the sum, or under a label the mean, of its column."""
+    recent = np.abs(frame.iloc[-1_000:].select_dtypes("number").to_numpy(dtype=np.float64))
+    if not labelled and recent.size and not (recent[-1] > np.fmax.reduce(recent[:-1])).any():
+        return False  # the usual case, settled without a pass over the table
     matches = 0
     for at in sorted(layout.valued):
         last = frame[at].iloc[-1]

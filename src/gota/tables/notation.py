@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 MISSING = frozenset(
     {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "null", "NULL", "<NA>", "#N/A"}
@@ -14,6 +15,7 @@ _LONGEST_NUMBER = 400
 _TYPOGRAPHY = str.maketrans(
     "\u2212\u2013\uff0d\uff0b\uff0e\uff0c\u00a0\u202f\u2009\u2019", "---+.,   '"
 )
+_ONE_FOR_DIGITS = str.maketrans("23456789", "11111111")
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 
 
@@ -57,8 +59,18 @@ def parse_number(cell: str, decimal: str) -> float | None:
     return float(cell) if cell.isascii() and _INFINITY.fullmatch(cell) else None
 
 
+@lru_cache(maxsize=4096)
+def _readings(shape: str) -> tuple[float | None, float | None]:
+    """With a decimal point and with a decimal comma. Cells share few shapes, so this is quick."""
+    return parse_number(shape, "."), parse_number(shape, ",")
+
+
+def _shape(cell: str) -> str:
+    return cell[: _LONGEST_NUMBER + 1].translate(_ONE_FOR_DIGITS)
+
+
 def is_number(cell: str) -> bool:
-    return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
+    return _readings(_shape(cell)) != (None, None)
 
 
 def is_date(cell: str) -> bool:
@@ -68,18 +80,18 @@ def is_date(cell: str) -> bool:
 
 def is_ambiguous(cell: str) -> bool:
     """Whether the value depends on the decimal mark, as those of 1.234 and 1,234 do."""
-    point, comma = parse_number(cell, "."), parse_number(cell, ",")
+    point, comma = _readings(_shape(cell))
     return point is not None and comma is not None and point != comma
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some of `cells` cannot be read without."""
-    marks = set()
-    for cell in cells:
-        point, comma = parse_number(cell, "."), parse_number(cell, ",")
-        if (point is None) != (comma is None):
-            marks.add("," if point is None else ".")
-    return marks
+    readings = map(_readings, set(map(_shape, cells)))
+    return {
+        "," if point is None else "."
+        for point, comma in readings
+        if (point is None) != (comma is None)
+    }
 
 
 def format_number(value: float) -> str:
