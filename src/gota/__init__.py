@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gota.estimators.loading import load as load
     from gota.estimators.regressor import GlobalMLPRegressor as GlobalMLPRegressor
     from gota.io.model_file import load_model as load_model
+    from gota.model.certificate import Certificate as Certificate
     from gota.model.model import Model as Model
     from gota.model.result import Result as Result
     from gota.model.result import Status as Status
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so a command loads only the libraries that it needs.
 _HOMES = {
+    "Certificate": "model.certificate",
     "GlobalMLPClassifier": "estimators.classifier",
     "GlobalMLPRegressor": "estimators.regressor",
     "InputError": "errors",
@@ -46,7 +48,7 @@ _HOMES = {
     "prune": "search.pruning",
     "solve": "solving.solve",
 }
-_MODULES = ("report",)
+_MODULES = ("datasets", "report")
 
 __version__: str
 

@@ -26,6 +26,7 @@ class FittedNetwork(BaseEstimator):
         self.alpha_ = model.alpha
         self.hidden_layer_sizes_ = model.network.hidden
         self.result_ = model.result
+        self.certificate_ = model.certificate
         self.objective_ = None if model.result is None else model.result.objective
         names = model.schema.encoding.names
         self.n_features_in_ = len(names)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gota.errors import InputError, check_number
+from gota.model.certificate import Certificate
 from gota.model.derivatives import input_jacobian
 from gota.model.posterior import Posterior
 from gota.model.result import Result
@@ -28,6 +29,7 @@ class Model:
     weight_bound: float | None = None
     input_range: Array | None = field(default=None, repr=False)  # [2, inputs]: least, greatest
     result: Result | None = None
+    certificate: Certificate | None = None
     posterior: Posterior | None = field(default=None, repr=False)
 
     @cached_property
@@ -115,6 +117,16 @@ class Model:
             raise InputError("every scale must be positive")
         if self.weights[list(self.network.missing)].any():
             raise InputError("a missing link must have the weight 0")
+        if self.certificate is not None:
+            self._check_certificate(self.certificate)
+
+    def _check_certificate(self, certificate: Certificate) -> None:
+        shapes = {certificate.domain_lower.shape, certificate.domain_upper.shape}
+        defined_on = certificate.network, certificate.alpha, shapes
+        if defined_on != (self.network, self.alpha, {self.weights.shape}):
+            raise InputError("the certificate belongs to another network or alpha")
+        if not certificate.lower_bound <= certificate.upper_bound:
+            raise InputError("the certificate's lower bound lies above its upper bound")
 
 
 def per_class(outputs: Array) -> Array:
