@@ -284,6 +284,16 @@ def test_a_large_file_is_read_from_disk_as_from_memory(tmp_path):
         read_table(path)
 
 
+@pytest.mark.parametrize(
+    "start",
+    ["é,y\n1,2\n", "\ufeffx y\n1 2\n", "x y\n1 2\n", "x;y\r1;2\r", "x,y\n1,2\0\n", "1 1 1\n1\n2\n"],
+)
+def test_a_mapped_file_is_read_like_a_small_one(monkeypatch, tmp_path, start):
+    monkeypatch.setattr("gota.io.content._SMALLEST_MAPPED", 1)
+    (tmp_path / "f").write_bytes(start.encode())
+    assert read_table(tmp_path / "f").frame.to_numpy().tolist() == [[1, 2]]
+
+
 def test_doubles_are_read_exactly():
     values = np.random.default_rng(0).normal(size=(500, 2)) * [1e-7, 1e9]
     table = read("x,y\n" + "".join(f"{x!r},{y!r}\n" for x, y in values.tolist()))

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from gota import report
 from gota.errors import InputError
+from gota.model.certificate import Certificate, gap_status
 from gota.model.model import Model
 from gota.model.result import Result, Snapshot, Status
 from gota.model.schema import Schema
@@ -107,13 +108,19 @@ def test_names_stay_text(tmp_path):
     [
         (Status.WORK_LIMIT, None, "not proved optimal"),
         (Status.TIME_LIMIT, 3.0, "up to 25% lower"),
-        (Status.OPTIMAL, 3.999, "is proved optimal"),
+        (Status.OPTIMAL, 3.999, "proved optimal to within 0.025%, over every weight and bias in"),
     ],
 )
 def test_only_a_closed_gap_is_called_optimal(tmp_path, status, lower_bound, words):
     model, y = fitted(FRAME[["a"]], classes=(0, 1))
     result = Result("auto", model.weights, 4.0, status, "", 2, 2, 0.4, HISTORY, 1, lower_bound)
-    page = page_of(tmp_path, replace(model, result=result), FRAME, y, sizes=SIZES)
+    proved = lower_bound and Certificate(
+        lower_bound, 4.0, gap_status(lower_bound, 4.0, 1e-3, 0), 1e-3, 0, "", model.network,
+        model.scaling, "cross_entropy", 0.0, np.full(10, -5.0), np.full(10, 5.0), "interval",
+    )  # fmt: skip
+    page = page_of(
+        tmp_path, replace(model, result=result, certificate=proved), FRAME, y, sizes=SIZES
+    )
     assert words in page.text
     assert ("is proved optimal" in page.text) == (status is Status.OPTIMAL)
     assert "Proved lower bound" in page.plot_texts[-2]

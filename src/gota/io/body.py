@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gota.errors import InputError
+from gota.io.content import Content, count
 from gota.io.layout import Layout
 from gota.io.separators import GAPS, SPACES, Row, gaps_to_tabs, split_rows
 from gota.tables import notation
@@ -28,7 +29,7 @@ class Body:
 
     def __init__(
         self,
-        data: bytes,
+        data: Content,
         offset: int,
         first_row: int,
         separator: str,
@@ -41,12 +42,12 @@ class Body:
             data = "\n".join(map(gaps_to_tabs, data[offset:].decode().split("\n"))).encode()
             offset, separator = 0, "\t"
         elif separator == SPACES:
-            data = data.replace("\u00a0".encode(), b"  ")  # as long, so the offset holds
+            data = data[:].replace("\u00a0".encode(), b"  ")  # as long, so the offset holds
         self.data, self.offset, self.first_row = data, offset, first_row
         self.separator, self.layout, self.source = separator, layout, source
         self._row_count = 0
         # pandas reads a file that it opens itself on several threads.
-        is_simple = not self.aligned and data.count(b"\n", 0, offset) == first_row - 1 <= 1
+        is_simple = not self.aligned and data[:offset].count(b"\n") == first_row - 1 <= 1
         self._file = file if is_simple else None
 
     def parse(self, first_rows: list[Row], decimal: str | None) -> pd.DataFrame:
@@ -54,12 +55,12 @@ class Body:
         width = max([len(self.layout.names), self.layout.width, *map(len, first_rows)])
         check_limit(width, MAX_COLUMNS, self.source, "columns")
         if width > 20 or len(self.data) > MAX_CELLS:  # counting lines takes time too
-            check_limit(width * self.data.count(b"\n"), MAX_CELLS, self.source, "cells")
+            check_limit(width * count(self.data, "\n"), MAX_CELLS, self.source, "cells")
         plain = {at for at in self.layout.valued if _plain_numbers(first_rows, at, decimal)}
         frame = self._read(width, plain, decimal)
         # pandas converts a long file in pieces, and leaves a mixture if only some hold words.
         doubtful = {at for at in plain if frame[at].dtype in (object, bool)}
-        if decimal is None and self.separator == ";" and b"." in self.data:
+        if decimal is None and self.separator == ";" and self.data.find(b".") >= 0:
             doubtful |= {at for at in plain if frame[at].dtype == float}  # 1.250 far down
         if doubtful:
             frame = self._read(width, plain - doubtful, decimal)
@@ -93,12 +94,10 @@ class Body:
         """A quick proof: pandas refuses longer rows, so the total of separators tells."""
         if self.aligned or self.data.find(b'"', self.offset) >= 0:
             return False
-        text, step = np.frombuffer(self.data, np.uint8)[self.offset :], 2**18  # stays in the cache
-        blocks = (text[at : at + step] == ord(self.separator) for at in range(0, len(text), step))
-        return bool(sum(map(np.count_nonzero, blocks)) == (width - 1) * self._row_count)
+        return count(self.data, self.separator, self.offset) == (width - 1) * self._row_count
 
     def _read(self, width: int, plain: set[int], decimal: str | None) -> pd.DataFrame:
-        stream = io.BytesIO(self.data)
+        stream = io.BytesIO(b"" if self._file else self.data)
         stream.seek(self.offset)
         padded = (
             self.data.find(f"{self.separator} ".encode(), self.offset, self.offset + 100_000) > 0

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gota.errors import InputError
 from gota.io.body import Body
+from gota.io.content import Content
 from gota.io.layout import Layout, find_layout
 from gota.io.options import ReadOptions
 from gota.io.separators import GAPS, SPACES, Row, find_separator, split_rows
@@ -21,7 +22,12 @@ _FEWEST_HEAD_LINES = 12
 
 
 def read_delimited(
-    data: bytes, source: str, options: ReadOptions, *, typed: bool = False, file: Path | None = None
+    data: Content,
+    source: str,
+    options: ReadOptions,
+    *,
+    typed: bool = False,
+    file: Path | None = None,
 ) -> Table:
     """Read a table from UTF-8 whose lines end in LF or CRLF.
 
@@ -34,7 +40,9 @@ def read_delimited(
         raise InputError(f"{source} is not a table: {error}; check for an unclosed quote") from None
 
 
-def _read(data: bytes, source: str, options: ReadOptions, typed: bool, file: Path | None) -> Table:
+def _read(
+    data: Content, source: str, options: ReadOptions, typed: bool, file: Path | None
+) -> Table:
     skipped = options.skip or 0
     offset = _after_lines(data, skipped)
     lines = _head(data, offset)
@@ -65,7 +73,7 @@ def _read(data: bytes, source: str, options: ReadOptions, typed: bool, file: Pat
     )
 
 
-def _after_lines(data: bytes, count: int) -> int:
+def _after_lines(data: Content, count: int) -> int:
     offset = 0
     for _ in range(count):
         offset = data.find(b"\n", offset) + 1
@@ -74,7 +82,7 @@ def _after_lines(data: bytes, count: int) -> int:
     return offset
 
 
-def _head(data: bytes, start: int) -> list[str]:
+def _head(data: Content, start: int) -> list[str]:
     lines: list[str] = []
     offset = start
     while offset < len(data) and len(lines) < _HEAD_LINES:

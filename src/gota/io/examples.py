@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gota.errors import InputError
+from gota.io.content import Content
 from gota.tables.limits import MAX_COLUMNS, check_limit
 from gota.tables.names import quoted
 from gota.tables.table import Table
@@ -27,11 +28,11 @@ class Examples:
     parts: tuple[int, ...] = ()  # PROBEN1's numbers of training, validation and test examples
 
 
-def parse_examples(data: bytes, source: str) -> Examples | None:
+def parse_examples(data: Content, source: str) -> Examples | None:
     """The examples of a FANN or PROBEN1 file, or None if UTF-8 `data` is neither."""
     head = data[: 50 * MAX_COLUMNS].decode(errors="ignore")
     if _PROBEN_START.match(head):
-        return _parse_proben1(data.decode(), source)
+        return _parse_proben1(str(data, "utf-8"), source)
     start = _FANN_START.match(head)
     if start is None:
         return None
@@ -44,7 +45,7 @@ def parse_examples(data: bytes, source: str) -> Examples | None:
         is_fann = widths == (inputs, outputs) or widths[0] == inputs + outputs != 3
     if not is_fann or not inputs or not outputs:
         return None
-    return Examples(*_split(data.decode(), start.start(4), count, inputs, outputs, source))
+    return Examples(*_split(str(data, "utf-8"), start.start(4), count, inputs, outputs, source))
 
 
 def examples_table(examples: Examples, source: str, na: tuple[str, ...]) -> Table:

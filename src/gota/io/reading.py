@@ -9,6 +9,7 @@ import pandas as pd
 
 from gota.errors import InputError, require
 from gota.io.atomic import PathLike
+from gota.io.content import Content, is_ascii, load
 from gota.io.delimited import read_delimited
 from gota.io.examples import examples_table, parse_examples
 from gota.io.options import ReadOptions
@@ -32,26 +33,29 @@ def read_table(path: PathLike, options: ReadOptions | None = None) -> Table:
     options = options or ReadOptions()
     source = "standard input" if str(path) == "-" else str(path)
     try:
-        data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
+        data = sys.stdin.buffer.read() if str(path) == "-" else load(Path(path))
     except OSError as error:
         raise InputError(f"cannot read {source}: {error.strerror}") from None
     file = Path(path).absolute() if str(path) != "-" and Path(path).is_file() else None
     return parse_table(data, source, options, file)
 
 
-def parse_table(data: bytes, source: str, options: ReadOptions, file: Path | None = None) -> Table:
+def parse_table(
+    data: Content, source: str, options: ReadOptions, file: Path | None = None
+) -> Table:
     """Read a table from bytes, which may be those of `file`. `source` names them in messages."""
-    if data.startswith(b"PK\x03\x04"):
+    start = data[:8]
+    if start.startswith(b"PK\x03\x04"):
         _refuse_options(options, source, "a workbook", "separator")
         return read_workbook(data, source, options)
-    if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
+    if start.startswith(b"PAR1\x15") or start[:4] == data[-4:] == b"PAR1":
         _refuse_options(options, source, "a Parquet file", "separator", "header", "skip", "sheet")
         return _read_parquet(data, source, options)
     for signature, advice in _UNREAD_FORMATS.items():
-        if data.startswith(signature):
+        if start.startswith(signature):
             raise InputError(f"{source} is {advice}")
     _refuse_options(options, source, "a text file", "sheet")
-    if (text := _as_utf8(data, source, options.encoding)) != data:
+    if (text := _as_utf8(data, source, options.encoding)) is not data:
         data, file = text, None
     del text
     laid_out = (options.separator, options.header, options.skip) != (None, None, None)
@@ -67,24 +71,26 @@ def _refuse_options(options: ReadOptions, source: str, kind: str, *fields: str) 
             raise InputError(f"--{flag} does not apply to {source}, which is {kind}")
 
 
-def _as_utf8(data: bytes, source: str, encoding: str) -> bytes:
-    """The text as pandas parses it: UTF-8 with lines that end in LF or CRLF."""
+def _as_utf8(data: Content, source: str, encoding: str) -> Content:
+    """The text as pandas parses it: UTF-8 with LF or CRLF. Often `data` itself."""
     advice = "name its encoding with --encoding, such as cp1252 or utf-16, or save it as UTF-8"
     try:
-        if encoding != "utf-8" or not data.isascii():
-            data = data.decode(encoding).removeprefix("\ufeff").encode()
+        if encoding != "utf-8" or not is_ascii(data):
+            text = str(data, encoding)
+            if encoding != "utf-8" or text.startswith("\ufeff"):
+                data = text.removeprefix("\ufeff").encode()
     except LookupError:
         raise InputError(f"--encoding: {quoted(encoding)} is not a text encoding") from None
     except UnicodeError:
         raise InputError(f"{source} is not {encoding} text; {advice}") from None
     if _LONE_CR.search(data, 0, 1_000_000):  # pandas itself copes with a stray one further down
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if b"\0" in data and b"\0" in (data := _PADDING.sub(b"", re.sub(rb"\0+", b"\0", data))):
+        data = data[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if data.find(b"\0") >= 0 and b"\0" in (data := _PADDING.sub(b"", re.sub(rb"\0+", b"\0", data))):
         raise InputError(f"{source} holds NUL bytes, so it is not {encoding} text; {advice}")
     return data
 
 
-def _read_parquet(data: bytes, source: str, options: ReadOptions) -> Table:
+def _read_parquet(data: Content, source: str, options: ReadOptions) -> Table:
     parquet = require("pyarrow.parquet", "parquet")
     try:
         file = parquet.ParquetFile(io.BytesIO(data))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from gota.errors import InputError, require
+from gota.io.content import Content
 from gota.io.delimited import read_delimited
 from gota.io.options import ReadOptions
 from gota.io.separators import is_value
@@ -20,7 +21,7 @@ MAX_SHEET_CELLS = 50_000_000
 _ROWS_PROBED = 100
 
 
-def read_workbook(data: bytes, source: str, options: ReadOptions) -> Table:
+def read_workbook(data: Content, source: str, options: ReadOptions) -> Table:
     """A sheet has the same titles, units and totals as a text table, so it is read as one."""
     openpyxl = require("openpyxl", "excel")
     try:

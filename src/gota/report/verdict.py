@@ -27,7 +27,7 @@ def verdict(model: Model, scores: Scores, rows: int) -> str:
 
 
 def is_optimal(model: Model) -> bool:
-    return model.result is not None and model.result.status == "optimal"
+    return model.certificate is not None and model.certificate.status == "optimal"
 
 
 def key_figures(model: Model, scores: Scores) -> list[Pair]:
@@ -43,8 +43,8 @@ def key_figures(model: Model, scores: Scores) -> list[Pair]:
     tiles.append(("Weights", f"{model.network.n_weights - len(model.network.missing):,}"))
     if model.result is not None:
         tiles.append(("Objective", f"{model.result.objective:.6g}"))
-        if model.result.lower_bound is not None:
-            tiles.append(("Proved lower bound", f"{model.result.lower_bound:.6g}"))
+    if model.certificate is not None:
+        tiles.append(("Proved lower bound", f"{model.certificate.lower_bound:.6g}"))
     return tiles
 
 
@@ -68,18 +68,21 @@ def details(model: Model, scores: Scores) -> list[Pair]:
         lines += [(name, f"RMSE {_figures(rmse)}, R² {_r2(r2)}") for name, rmse, r2 in errors]
     if (result := model.result) is not None:
         lines.append(("Search", f"{result.solver}, {result.seconds:.3g} s. {result.message}"))
+    if (certificate := model.certificate) is not None:
+        scope = f"this shape, alpha and training table, over {certificate.domain}"
+        lines.append(("Proof", f"The lower bound holds for {scope}. It says nothing of new rows."))
     return lines
 
 
 def _proved(model: Model) -> str:
-    if (result := model.result) is None:
-        return ""
-    if result.lower_bound is None:
-        return "; it is the best found, not proved optimal"
-    slack = (result.objective - result.lower_bound) / (result.objective or 1.0)
-    if is_optimal(model):
-        return ", and is proved optimal for its shape, to within the gap that was asked for"
-    return f"; the proof is open, leaving room for an objective up to {100 * slack:.3g}% lower"
+    if (certificate := model.certificate) is None:
+        return "" if model.result is None else "; it is the best found, not proved optimal"
+    slack = f"{100 * certificate.gap:.3g}%"
+    if not is_optimal(model):
+        return f"; the proof is open, leaving room for an objective up to {slack} lower"
+    if certificate.gap > certificate.gap_tolerance:  # a fit so nearly exact that shares mean little
+        slack = f"{certificate.upper_bound - certificate.lower_bound:.3g}"
+    return f", and is proved optimal to within {slack}, over {certificate.domain}"
 
 
 def _shape(model: Model) -> str:
