@@ -273,6 +273,11 @@ def test_a_word_far_down_does_not_change_how_numbers_are_read():
     np.testing.assert_array_equal(Cells(table, "x").numbers[[1, -2, -1]], [2.125, 1250.5, np.nan])
 
 
+def test_codes_far_below_words_keep_their_digits():
+    table = read("code,y\n" + "a,1\n" * 400 + "007,2\n" * 600_000)
+    assert table.frame["code"].unique().tolist() == ["a", "007"]
+
+
 def test_a_large_file_is_read_from_disk_as_from_memory(tmp_path):
     """pandas reads a file of over 5 MB in pieces, on several threads."""
     block = "1.5,steel,0.333333333333333\r\n" * 5_000 + '\r\nNA,"a,b",NA\r\n'

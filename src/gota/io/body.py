@@ -57,13 +57,16 @@ class Body:
         if width > 20 or len(self.data) > MAX_CELLS:  # counting lines takes time too
             check_limit(width * count(self.data, "\n"), MAX_CELLS, self.source, "cells")
         plain = {at for at in self.layout.valued if _plain_numbers(first_rows, at, decimal)}
-        frame = self._read(width, plain, decimal)
+        # pandas is quicker to find that a column is text than to be told so.
+        wordy = {at for at in range(width) if at not in plain and _words(first_rows, at)}
+        frame = self._read(width, plain, wordy, decimal)
         # pandas converts a long file in pieces, and leaves a mixture if only some hold words.
         doubtful = {at for at in plain if frame[at].dtype in (object, bool)}
+        doubtful |= {at for at in wordy if not isinstance(frame[at].dtype, pd.StringDtype)}
         if decimal is None and self.separator == ";" and self.data.find(b".") >= 0:
             doubtful |= {at for at in plain if frame[at].dtype == float}  # 1.250 far down
         if doubtful:
-            frame = self._read(width, plain - doubtful, decimal)
+            frame = self._read(width, plain - doubtful, wordy - doubtful, decimal)
         self._row_count = len(frame)
         frame.index = pd.RangeIndex(self.first_row, self.first_row + len(frame))
         # A row of markers such as NA is a row with missing values, not a blank one.
@@ -96,7 +99,10 @@ class Body:
             return False
         return count(self.data, self.separator, self.offset) == (width - 1) * self._row_count
 
-    def _read(self, width: int, plain: set[int], decimal: str | None) -> pd.DataFrame:
+    def _read(
+        self, width: int, plain: set[int], wordy: set[int], decimal: str | None
+    ) -> pd.DataFrame:
+        """pandas infers the types of the `plain` and `wordy` columns. The others are text."""
         stream = io.BytesIO(b"" if self._file else self.data)
         stream.seek(self.offset)
         padded = (
@@ -111,7 +117,7 @@ class Body:
                     compression=None,
                     sep=r"\s+" if self.separator == SPACES else self.separator,
                     names=range(width),
-                    dtype={at: str for at in range(width) if at not in plain},
+                    dtype=dict.fromkeys(set(range(width)) - plain - wordy, str) or None,
                     decimal=decimal or ".",
                     na_values={
                         at: notation.MISSING if at in plain else {""} for at in range(width)
@@ -192,6 +198,11 @@ def _empty_rows(frame: pd.DataFrame) -> pd.Index:
         if not len(rows):
             break
     return rows
+
+
+def _words(first_rows: list[Row], at: int) -> bool:
+    cells = {row[at].lower() for row in first_rows if at < len(row)} - {"", "true", "false"}
+    return bool(cells) and not any(map(notation.is_number, cells))
 
 
 def _plain_numbers(body: list[Row], at: int, decimal: str | None) -> bool:
