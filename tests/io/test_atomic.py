@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from gota.errors import InputError
-from gota.io.atomic import atomic_writer, check_outputs, write_atomic
+from gota.io.atomic import atomic_writer, check_outputs, remove_drafts, write_atomic
 
 
 @pytest.fixture
@@ -19,6 +19,15 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(existing):
         file.write(b"half")
         raise KeyboardInterrupt
     assert existing.read_text() == "old"
+    assert list(existing.parent.iterdir()) == [existing]
+
+
+def test_only_the_drafts_of_the_named_file_are_removed(existing):
+    with atomic_writer(existing):
+        remove_drafts(existing.with_name("other.csv"))
+        (draft,) = existing.parent.glob(".gota-*")
+    draft.touch()  # as a killed process leaves it
+    remove_drafts(existing)
     assert list(existing.parent.iterdir()) == [existing]
 
 

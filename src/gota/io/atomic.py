@@ -1,5 +1,6 @@
 """Writes that leave either the old file or the whole new one, and checks to run before the work."""
 
+import hashlib
 import os
 import secrets
 import stat
@@ -64,10 +65,22 @@ def check_outputs(
             raise _unwritable(path, error) from error
 
 
+def remove_drafts(path: PathLike) -> None:
+    """Delete the unfinished writes to `path` that killed processes left. None may be under way."""
+    target = Path(os.path.realpath(path))
+    for draft in target.parent.glob(_draft_name(target, "*")):
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _draft_name(target: Path, token: str) -> str:
+    return f".gota-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}-{token}.tmp"
+
+
 @contextmanager
 def _replacing(target: Path) -> Iterator[BinaryIO]:
     _check_replaceable(target)
-    draft = target.with_name(f".gota-{secrets.token_hex(8)}.tmp")
+    draft = target.with_name(_draft_name(target, secrets.token_hex(8)))
     try:
         with draft.open("xb") as file:
             with suppress(FileNotFoundError):
