@@ -14,7 +14,9 @@ from gota.problem import Run, Solver, Status
 def conjugate_direction(run: Run, point: Point, last_downhill: Array, last: Array) -> Array:
     """Polak and Ribiere's direction, or the steepest where that would not descend."""
     beta = point.downhill @ (point.downhill - last_downhill) / (last_downhill @ last_downhill)
-    direction = feasible(run.objective, point.weights, point.downhill + max(beta, 0.0) * last)
+    direction = feasible(
+        run.objective, point.weights, point.downhill + max(float(beta), 0.0) * last
+    )
     return direction if direction @ point.downhill > 0 else point.downhill
 
 
@@ -60,9 +62,11 @@ class ScaledConjugateGradient(Checked, Solver[Scaled]):
             return Status.DIVERGED
         if old.slope <= self.min_slope:
             return Status.CONVERGED
-        squared_length, descent = direction @ direction, old.downhill @ direction
+        squared_length, descent = float(direction @ direction), float(old.downhill @ direction)
         if state.curvature is None:
-            state.curvature = direction @ hessian_product(run, old, direction) / squared_length
+            state.curvature = (
+                float(direction @ hessian_product(run, old, direction)) / squared_length
+            )
         if state.curvature + state.damping <= 0:
             state.damping = -2 * state.curvature
         length = descent / ((state.curvature + state.damping) * squared_length)

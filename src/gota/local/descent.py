@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from gota.problem import Objective, Problem, Run, Solver, Status
 
 _PATIENCE = 100  # epochs spent above the best point before an automatic rate is halved
 _MAX_RETREATS = 40
+_unset = partial(np.empty, 0)
 
 
 @dataclass(eq=False)
@@ -25,10 +27,10 @@ class Path:
     point: Point
     scale: float
     ceiling: float  # a value above this means that the steps are too long
-    gradient: Array
-    last_gradient: Array
-    last_step: Array
-    rates: Array  # one for each weight
+    gradient: Array = field(default_factory=_unset)
+    last_gradient: Array = field(default_factory=_unset)
+    last_step: Array = field(default_factory=_unset)
+    rates: Array = field(default_factory=_unset)  # one for each weight
     recent: list[float] = field(default_factory=list)  # the values before this one, at most three
     memory: dict[str, Any] = field(default_factory=dict)  # the rule's own
     epochs_above_best: int = 0
@@ -78,7 +80,7 @@ class Descent(Checked, Solver[Path]):
         point = evaluate(run, run.start)
         scale = 1.0 if self.learning_rate else max(1.0, self.automatic_scale(run, point))
         ceiling = point.value + 10 * abs(point.value)
-        path = Path(point, scale, ceiling, *np.zeros((4, run.objective.size)))
+        path = Path(point, scale, ceiling)
         self.restart(run, path, run.start)
         return path
 
@@ -86,7 +88,7 @@ class Descent(Checked, Solver[Path]):
         """Go on from another point, with no momentum and the first rates."""
         path.point = self.evaluate(run, weights)
         path.gradient = path.point.downhill / -path.scale
-        path.last_gradient, path.last_step = np.zeros((2, len(weights)))
+        path.last_gradient, path.last_step = np.zeros_like(weights), np.zeros_like(weights)
         path.rates = np.full(len(weights), self.rate)
         path.recent, path.memory, path.epochs_above_best = [], {}, 0
 

@@ -26,7 +26,8 @@ class Checked:
     """Makes a dataclass refuse values that do not fit the types of its fields."""
 
     def __post_init__(self) -> None:
-        for name, hint in _field_types(type(self)):
+        kind: type = type(self)
+        for name, hint in _field_types(kind):
             _check(name, getattr(self, name), hint)
 
 

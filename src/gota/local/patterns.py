@@ -7,6 +7,7 @@ import numpy as np
 from gota.kernels.patterns import backprop, jacobians, passes
 from gota.kernels.patterns.passes import BACKWARD, LANES, RESULT, WEIGHTS, Mesh, Sheet
 from gota.kernels.training import layout
+from gota.kernels.training.evaluator import _aligned_zeros as aligned_zeros
 from gota.kernels.training.simd import WIDE_BYTES
 from gota.network import ACTIVATIONS, Array
 from gota.network.losses import SQUARED
@@ -42,11 +43,23 @@ class Patterns:
             first += block.size
         self._slots = np.concatenate(slots)
         self._widest = max(layer[passes.WIDTH] for layer in layers)
-        limits = np.zeros((3, first))
+        limits = aligned_zeros(3, first + 3 * self._widest, float)
         limits[:, self._slots] = problem.decay / self.total_weight, problem.lower, problem.upper
+        is_plain = not problem.alpha and bool(np.isinf([problem.lower, problem.upper]).all())
         gains = np.array([layer.gain for layer in network.layers], dtype=float)
-        table = np.ascontiguousarray(np.c_[rows.X, rows.Y, rows.weight])
-        self._mesh = Mesh(np.array(layers, dtype=np.int64), gains, limits, circuit.loss, table)
+        padding = np.zeros((len(rows), -network.n_inputs % LANES))
+        table = np.ascontiguousarray(np.c_[rows.X, padding, rows.Y, rows.weight])
+        place = np.arange(self._widest) - np.array([[span.fan_in] for span in network.spans])
+        templates = np.where(place < 0, -1.0, place == 0)
+        self._mesh = Mesh(
+            np.array(layers, dtype=np.int64),
+            gains,
+            templates,
+            limits,
+            is_plain,
+            circuit.loss,
+            table,
+        )
 
     def gradient(
         self, weights: Array, prime_offset: float, dead_zone: float, backward: Array | None = None
@@ -92,13 +105,13 @@ class Patterns:
 
     def _sheet(self, weights: Array) -> Sheet:
         n_units, n_outputs, lanes = self.network.n_units, self.network.n_outputs, WIDE_BYTES // 8
-        slots = np.zeros_like(self._mesh.limits)
+        slots = aligned_zeros(3, self._mesh.limits.shape[1], float)
         slots[WEIGHTS, self._slots] = weights
         return Sheet(
             slots,
-            np.zeros((len(self.network.layers) + 1, self._widest)),
-            np.zeros(n_units),
-            np.zeros(n_units),
+            aligned_zeros(len(self.network.layers) + 1, self._widest, float),
+            np.zeros((1, n_units + LANES)),
+            np.zeros((1, n_units + LANES)),
             np.zeros((2, n_units)),
             np.zeros((n_outputs, lanes)),
             np.zeros((n_outputs + 1, lanes)),

@@ -56,7 +56,7 @@ def wolfe_step(
     accepted = None
     for _ in range(_MAX_TRIALS):
         trial = evaluate(run, run.objective.clip(origin.weights + length * direction))
-        promised = min(origin.gradient @ (trial.weights - origin.weights), 0.0)
+        promised = min(float(origin.gradient @ (trial.weights - origin.weights)), 0.0)
         if trial.value - origin.value < SUFFICIENT_DECREASE * promised:
             accepted, short = trial, length
             onward = feasible(run.objective, trial.weights, direction)

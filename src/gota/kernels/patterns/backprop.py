@@ -11,6 +11,8 @@ from gota.kernels.patterns.passes import (
     FIRST_UNIT,
     LANES,
     LOWER,
+    OTHER,
+    OWN,
     RESULT,
     UPPER,
     WEIGHTS,
@@ -32,9 +34,9 @@ def batch_gradient(mesh: Mesh, sheet: Sheet, prime_offset: float, dead_zone: flo
     for row in range(len(mesh.table)):
         forward(mesh, sheet, row, prime_offset)
         seed_loss(mesh, sheet, row, dead_zone)
-        backward(mesh, sheet, np.int64(BACKWARD), np.int64(0))
+        backward(mesh, sheet, BACKWARD, OWN)
         for layer in range(len(mesh.layers)):
-            accumulate(mesh, sheet, layer, np.int64(0), 1.0, np.bool_(False))
+            accumulate(mesh, sheet, layer, OWN, 1.0)
 
 
 @fast
@@ -54,15 +56,15 @@ def pattern_epoch(
     for row in order:
         forward(mesh, sheet, row, prime_offset)
         seed_loss(mesh, sheet, row, dead_zone)
-        backward(mesh, sheet, np.int64(WEIGHTS), np.int64(0))
+        backward(mesh, sheet, WEIGHTS, OWN)
         for layer in range(last, -1, -1):
             _update(mesh, sheet, layer, rates, momentum, mesh.table[row, -1])
             if look_ahead and layer == last:
                 for unit in range(first_output, len(rates)):
-                    deltas[1, unit] = deltas[0, unit]
-                backward(mesh, sheet, np.int64(WEIGHTS), np.int64(1))
+                    deltas[OTHER, unit] = deltas[OWN, unit]
+                backward(mesh, sheet, WEIGHTS, OTHER)
                 for unit in range(first_output):
-                    deltas[0, unit] += look_ahead * deltas[1, unit]
+                    deltas[OWN, unit] += look_ahead * deltas[OTHER, unit]
 
 
 @inlined
@@ -72,15 +74,18 @@ def _update(
     slots, limits = sheet.slots, mesh.limits
     first, width = mesh.layers[layer, FIRST_SLOT], mesh.layers[layer, WIDTH]
     for unit in range(mesh.layers[layer, FIRST_UNIT], mesh.layers[layer, END_UNIT]):
-        pull, shrink = rates[unit] * sheet.deltas[0, unit], rates[unit] * sample_weight
+        pull, shrink = rates[unit] * sheet.deltas[OWN, unit], rates[unit] * sample_weight
         for slot in range(first, first + width, LANES):
             old = load_narrow(slots, WEIGHTS, slot)
-            new = old + momentum * load_narrow(slots, RESULT, slot)
-            new -= pull * load_narrow(sheet.sources, layer, slot - first)
-            new -= shrink * load_narrow(limits, DECAY, slot) * old
-            lower, upper = load_narrow(limits, LOWER, slot), load_narrow(limits, UPPER, slot)
-            new = above(lower, new, lower, new)
-            new = above(new, upper, upper, new)
+            step = momentum * load_narrow(slots, RESULT, slot)
+            step -= pull * load_narrow(sheet.sources, layer, slot - first)
+            new = old + step
+            if not mesh.is_plain:
+                new -= shrink * load_narrow(limits, DECAY, slot) * old
+                lower, upper = load_narrow(limits, LOWER, slot), load_narrow(limits, UPPER, slot)
+                new = above(lower, new, lower, new)
+                new = above(new, upper, upper, new)
+                step = new - old
             store(slots, WEIGHTS, slot, new)
-            store(slots, RESULT, slot, new - old)
+            store(slots, RESULT, slot, step)
         first += width

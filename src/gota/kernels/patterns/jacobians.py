@@ -1,12 +1,12 @@
 """Sums over J_k, the gradient of one output for one pattern, without storing it."""
 
-import numpy as np
-
 from gota.kernels.jit import fast, inner
 from gota.kernels.patterns.passes import (
     END_UNIT,
     FAN_IN,
     FIRST_UNIT,
+    OTHER,
+    OWN,
     WEIGHTS,
     Mesh,
     Sheet,
@@ -30,36 +30,33 @@ def guided_gradient(
     """
     last, count, deltas = len(mesh.layers) - 1, len(sheet.lane_outputs), sheet.deltas
     first_output, outputs = mesh.layers[last, FIRST_UNIT], sheet.lane_outputs
-    own, pooled, linear = np.int64(0), np.int64(1), np.bool_(False)
     factors = 0.0
     for row in range(len(mesh.table)):
         forward(mesh, sheet, row, prime_offset)
         fill_lanes(mesh, sheet, row)
         for unit in range(first_output):
-            deltas[pooled, unit] = 0.0
+            deltas[OTHER, unit] = 0.0
         left_over = 0.0
         for output in range(count):
             for other in range(count):
                 slope = 1.0 if other == output else 0.0
                 if mesh.loss == SOFTMAX_ENTROPY:
                     slope = outputs[output, 0] * (slope - outputs[other, 0])
-                deltas[own, first_output + other] = slope * sheet.slopes[first_output + other]
-            backward(mesh, sheet, np.int64(WEIGHTS), own)
-            hidden = _squared_length(mesh, sheet, own, np.int64(0), last) + damping
-            whole = hidden + _squared_length(mesh, sheet, own, last, last + 1)
+                deltas[OWN, first_output + other] = slope * sheet.slopes[0, first_output + other]
+            backward(mesh, sheet, WEIGHTS, OWN)
+            hidden = _squared_length(mesh, sheet, OWN, 0, last) + damping
+            whole = hidden + _squared_length(mesh, sheet, OWN, last, last + 1)
             factor = mesh.table[row, -1] / whole if whole > 0 else 0.0
             factors += factor
             factor *= outputs[output, 0] - sheet.lane_targets[output, 0]
             for layer in range(last if summed else 0, last + 1):
-                accumulate(mesh, sheet, layer, own, factor, linear)
+                accumulate(mesh, sheet, layer, OWN, factor)
             left_over += factor * hidden
             for unit in range(first_output):
-                deltas[pooled, unit] += deltas[own, unit]
-        length = (
-            _squared_length(mesh, sheet, pooled, np.int64(0), last) + damping if summed else 0.0
-        )
+                deltas[OTHER, unit] += deltas[OWN, unit]
+        length = _squared_length(mesh, sheet, OTHER, 0, last) + damping if summed else 0.0
         for layer in range(last if length > 0 else 0):
-            accumulate(mesh, sheet, layer, pooled, left_over / length, linear)
+            accumulate(mesh, sheet, layer, OTHER, left_over / length)
     return factors
 
 
@@ -90,7 +87,7 @@ def curvature_diagonal(mesh: Mesh, sheet: Sheet) -> None:
                 root = curvature_root(mesh.loss, sheet.lane_outputs, target, output, direction, 0)
                 store(sheet.lane_deltas, output, 0, root)
                 unit = first_output + output
-                sheet.deltas[0, unit] = sheet.lane_deltas[output, 0] * sheet.slopes[unit]
-            backward(mesh, sheet, np.int64(WEIGHTS), np.int64(0))
+                sheet.deltas[OWN, unit] = sheet.lane_deltas[output, 0] * sheet.slopes[0, unit]
+            backward(mesh, sheet, WEIGHTS, OWN)
             for layer in range(len(mesh.layers)):
-                accumulate(mesh, sheet, layer, np.int64(0), mesh.table[row, -1], np.bool_(True))
+                accumulate(mesh, sheet, layer, OWN, mesh.table[row, -1], True)
