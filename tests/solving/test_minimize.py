@@ -47,6 +47,7 @@ def test_scipys_conventions():
 def test_the_default_is_global():
     quartic = datasets.quartic(3)
     result = minimize(quartic.fun, [3, 3, 3], quartic.jac, bounds=quartic.bounds)
+    assert result.success
     assert_allclose(result.x, quartic.minimizer, atol=1e-4)
 
 

@@ -161,7 +161,7 @@ class Cascade(Checked, Solver[Recruits]):
             layer,
             np.c_[values[:, span.sources], np.ones(len(rows))],
             residuals / (np.abs(residuals).sum() or 1.0),
-            self.candidate_decay * network.is_connection[incoming],
+            np.where(network.is_connection[incoming], self.candidate_decay, 0.0),
             *_box(problem, state.units, incoming),
         )
         pool = [

@@ -57,7 +57,7 @@ class NonSuspicious(Checked, Solver[Iterate]):
         run.notes.update(value=point.value, slope=point.slope, case=0)
         if state.in_first_stage:
             ended = LQN(min_slope=math.sqrt(self.min_slope)).step(run, line)
-            state.in_first_stage = not ended and run.work_left > run.max_work / 2
+            state.in_first_stage = not ended and run.work_left >= run.max_work / 2
             return None
         if not math.isfinite(point.value + point.slope):
             return Status.DIVERGED

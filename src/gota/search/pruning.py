@@ -117,7 +117,7 @@ class GrowPrune(Checked, Solver[Structure]):
     def _goal(self, run: Run, value: float) -> float:
         return run.target if value <= run.target else value * (1 + self.tolerance)
 
-    def _grow(self, run: Run, state: Structure) -> None:
+    def _grow(self, run: Run, state: Structure) -> Status | None:
         before, was = state.weights, state.value
         state.weights, state.value = train_units(
             run, self.local, before, state.units, run.target, self.updates
@@ -130,6 +130,7 @@ class GrowPrune(Checked, Solver[Structure]):
             state.goal = min(self._goal(run, state.value), math.nextafter(run.tally.objective, 0))
         elif is_stalled:
             self._add_unit(run, state)
+        return None
 
     def _add_unit(self, run: Run, state: Structure) -> None:
         """To the thinnest layer that has room, with random weights in and none out."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +16,9 @@ from gota.search.piyavskii import Piyavskii
 from gota.solving.names import make_solver
 from gota.solving.solve import solve
 
-BoundsLike = Bounds | Sequence[tuple[float | None, float | None]] | None
+BoundsLike: TypeAlias = Bounds | Sequence[tuple[float | None, float | None]] | None
 
+_STARTS = 50
 _SUCCESSES = {
     Status.OPTIMAL,
     Status.EXACT_FIT,
@@ -88,7 +89,8 @@ def minimize(
 
     `jac=True` means that `fun` returns the value and the gradient. `bounds` holds a (lower, upper)
     pair for each variable, with None for an open side. `options` takes the solver's own options
-    and the keywords of `gota.solve`; `maxiter` stands for `max_iterations`.
+    and the keywords of `gota.solve`; `maxiter` stands for `max_iterations`. The default method
+    makes 50 descents, the first from `x0`; the option `starts` changes that.
 
     Beside SciPy's fields the result has `history`, and from "piyavskii" `lower_bound`. `success`
     says that the method ended by its own rule, not by a budget; `status` says which.
@@ -104,11 +106,13 @@ def minimize(
     settings = {"n_jobs": 1, **(options or {})}  # a user's function may not be safe on threads
     if "maxiter" in settings:
         settings["max_iterations"] = settings.pop("maxiter")
+    if method == "multistart":
+        settings.setdefault("starts", _STARTS)
     if "start" in settings:
         raise InputError("The start is x0, not an option")
     solver = Piyavskii() if method == "piyavskii" else make_solver(method)
-    result = solve(function, solver, start=start, **settings)  # type: ignore[arg-type]
-    is_finite = math.isfinite(result.objective)
+    result = solve(function, solver, start=start, **settings)
+    is_finite = math.isfinite(result.objective) and bool(np.abs(result.weights).max() < 1e50)
     return OptimizeResult(
         x=result.weights,
         fun=result.objective,
@@ -140,7 +144,7 @@ def _shaped(name: str, values: Any, shape: tuple[int, ...] | None = None) -> Arr
         raise InputError(f"{name} must give {wanted}: {error}") from error
 
 
-def _box(bounds: BoundsLike, size: int) -> tuple[Array, Array]:
+def _box(bounds: Any, size: int) -> tuple[Array, Array]:
     try:
         if bounds is None:
             bounds = Bounds()
