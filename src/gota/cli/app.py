@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 import gota
+from gota.cli.compare import compare
 from gota.cli.export import export
 from gota.cli.fit import fit
 from gota.cli.groups import with_groups
@@ -34,5 +35,5 @@ def _gota(
     """Train small feedforward networks to their global optimum, and prove how close you got."""
 
 
-for command in (fit, predict, export, solvers):
+for command in (fit, predict, export, solvers, compare):
     app.command()(with_groups(command))

@@ -1,0 +1,1 @@
+"""The input file of Tang's program, and the comparison of solvers."""
