@@ -71,6 +71,7 @@ class Run:
     ) -> None:
         self.objective, self.job, self.budget, self.rng = objective, job, budget, rng
         self.max_work = max_work
+        self.began = job.seconds
         self.target = -math.inf if budget.target_objective is None else budget.target_objective
         self.start = start  # inside the box
         self.warm = warm  # whether the caller chose the start
@@ -78,6 +79,7 @@ class Run:
         self.tally = Tally(start.copy(), math.inf if math.isnan(value) else value, work=1.0)
         self.notes: dict[str, float] = {}  # diagnostics for the next snapshot
         self.message = ""  # added to the result's message
+        self.journal: Callable[[Any], None] | None = None
         self._prepared: Any = None
 
     @property
@@ -99,6 +101,11 @@ class Run:
         if self._prepared is None:
             self._prepared = build()
         return self._prepared
+
+    def log(self, entry: Any) -> None:
+        """Keep output that is too large for the state, for `Solver.resume` to write again."""
+        if self.journal:
+            self.journal(entry)
 
     def spend(self, work: float, iterations: int = 0) -> None:
         self.tally.work += float(work)
@@ -125,10 +132,17 @@ class Run:
         return value, gradient
 
     def map(
-        self, function: Callable[[Any, Task], Outcome], tasks: Sequence[Task], shared: Any = None
+        self,
+        function: Callable[[Any, Task], Outcome],
+        tasks: Sequence[Task],
+        shared: Any = None,
+        light: bool = False,
     ) -> list[Outcome]:
-        """Run `function(shared, task)` on the workers. `shared` is the objective by default."""
-        return self.job.map(function, self.objective if shared is None else shared, tasks)
+        """Run `function(shared, task)` on the workers. `shared` is the objective by default.
+
+        `light` tasks spend their time in the interpreter, so they gain from processes only.
+        """
+        return self.job.map(function, self.objective if shared is None else shared, tasks, light)
 
     def stop_reason(self) -> Status | None:
         if self.tally.objective <= self.target:

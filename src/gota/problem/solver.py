@@ -1,7 +1,8 @@
 """The interface of every solver."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Generic, TypeVar
+from collections.abc import Iterator
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
@@ -54,6 +55,9 @@ class Solver(ABC, Generic[State]):
 
         Count work and iterations with `run.spend`. Return a status to stop.
         """
+
+    def resume(self, run: Run, state: State, log: Iterator[Any]) -> None:
+        """Called in place of `start` when a checkpoint gives the state, with all of `run.log`."""
 
     def finish(self, run: Run, state: State) -> None:
         """Report anything that is left, however the run ended."""

@@ -24,10 +24,14 @@ class Workers:
         self._pool: ThreadPoolExecutor | None = None
 
     def map(
-        self, function: Callable[[Shared, Task], Outcome], shared: Shared, tasks: Sequence[Task]
+        self,
+        function: Callable[[Shared, Task], Outcome],
+        shared: Shared,
+        tasks: Sequence[Task],
+        light: bool = False,
     ) -> list[Outcome]:
         """[function(shared, task) for task in tasks]. `shared` is large and never changes."""
-        if self.count == 1 or len(tasks) == 1:
+        if light or self.count == 1 or len(tasks) == 1:
             return [function(shared, task) for task in tasks]
         self._pool = self._pool or ThreadPoolExecutor(self.count, thread_name_prefix="gota")
         futures = [self._pool.submit(copy_context().run, function, shared, task) for task in tasks]
