@@ -27,10 +27,7 @@ def problem_for(name):
         return Problem(Network.mlp(2, (), 1, output_activation="step"), XOR_X, XOR_Y)
     X = rng.uniform(-2, 2, (24, 2))
     y = 0.5 + 0.3 * np.sin(2 * X[:, 0]) * X[:, 1] + 0.05 * rng.normal(size=24)
-    network = Network.mlp(
-        2, (1, 1) if name == "cascade" else (3,), 1, skip_connections=name == "cascade"
-    )
-    return Problem(network, X, y, alpha=1e-3, bounds=6.0)
+    return Problem(Network.mlp(2, (3,), 1), X, y, alpha=1e-3, bounds=6.0)
 
 
 def timeless(result):
