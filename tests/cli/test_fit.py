@@ -111,6 +111,22 @@ def test_an_interrupted_fit_is_saved(gota, monkeypatch, number):
     assert load("model.json").objective_ == record["objective"]
 
 
+def test_the_same_command_resumes_an_interrupted_fit(gota, monkeypatch):
+    line = "fit curve.csv --cv 2 --effort 0.2 --json"
+    whole = gota(line).json
+    pending = [signal.SIGINT, None, None]
+
+    def interrupt_the_third_step(_):
+        if pending and (number := pending.pop()):
+            signal.raise_signal(number)
+
+    listener = nullcontext(interrupt_the_third_step)
+    monkeypatch.setattr("gota.cli.jobs.show_progress", lambda **_: listener)
+    gota(f"{line} --checkpoint state", code=130)
+    assert "other data or options" in gota(f"{line} --checkpoint state --seed 1", code=2).err
+    assert gota(f"{line} --checkpoint state").json | {"seconds": 0} == whole | {"seconds": 0}
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -137,6 +153,7 @@ def test_an_interrupted_fit_is_saved(gota, monkeypatch, number):
         ("fit curve.csv --target load --log-target", "positive"),
         ("fit classes.csv --log-target", "--log-target"),
         ("fit classes.csv --output-activation tanh", "--output-activation"),
+        ("fit curve.csv --checkpoint curve.csv", "input"),
         ("fit curve.csv -o curve.csv", "input"),
         ("fit curve.csv -o absent/model.json", "absent"),
         ("predict curve.csv curve.csv", "model file"),

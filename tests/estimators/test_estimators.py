@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -162,6 +163,17 @@ def test_a_loaded_model_goes_on_with_the_same_objective(tmp_path):
     model.fit(FRAME, LABELS).save(tmp_path / "model.json")
     again = gota.load(tmp_path / "model.json").set_params(warm_start=True, solver="lm")
     assert again.fit(FRAME, LABELS).objective_ == pytest.approx(model.objective_, rel=1e-6)
+
+
+def test_a_checkpoint_and_an_executor_leave_the_result_unchanged(tmp_path):
+    model = Regressor(solver="multistart", effort=0.05)
+    plain = model.fit(X, Y).objective_
+    with ThreadPoolExecutor(2) as executor:
+        assert model.fit(X, Y, checkpoint=tmp_path / "state", executor=executor).objective_ == plain
+    with pytest.raises(InputError, match="other data"):
+        model.fit(X, -Y, checkpoint=tmp_path / "state")
+    with pytest.raises(InputError, match="random_state"):
+        model.set_params(random_state=None).fit(X, Y, checkpoint=tmp_path / "other")
 
 
 def test_verbose_reports_on_standard_error_only(capsys):

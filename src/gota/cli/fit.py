@@ -8,6 +8,7 @@ from gota.cli.fit_options import Method, Outputs, Testing
 from gota.cli.options import (
     Columns,
     Data,
+    LongRun,
     Reading,
     Search,
     Units,
@@ -29,6 +30,7 @@ def fit(
     units: Units,
     search: Search,
     testing: Testing,
+    long_run: LongRun,
     reading: Reading,
 ) -> None:
     """Fit the best network for a table."""
@@ -40,12 +42,13 @@ def fit(
     from gota.fitting.pipeline import fit_model
     from gota.io.atomic import check_outputs
 
-    check_outputs([outputs.output, outputs.report], [data, testing.test])
+    check_outputs([outputs.output, outputs.report, long_run.checkpoint], [data, testing.test])
     check_report(outputs.report)
     settings = _settings(method, units, search)
     rows, account = read_training(data, reading, columns, testing.group)
     new_rows = NewRows.prepare(testing, reading, rows, account.groups, search.seed)
-    with errors_in_flags(), open_job(search) as job:
+    identity = rows, settings, new_rows.folds
+    with errors_in_flags(), open_job(search, long_run, identity) as job:
         with job.time_share(new_rows.share_for_the_fit(settings)):
             fitted = fit_model(rows, settings, job)
         save(fitted.model, outputs.output)

@@ -122,6 +122,19 @@ class Search:
     jobs: Annotated[int | None, _search("--jobs", "N", "Threads. Default: every core.")] = None
 
 
+_long = partial(option, "Long runs")
+
+
+@dataclass(frozen=True)
+class LongRun:
+    checkpoint: Annotated[
+        Path | None, _long("--checkpoint", "FILE", "Save the state; the same command resumes.")
+    ] = None
+    scheduler: Annotated[
+        str | None, _long("--scheduler", "ADDRESS", "Run on the workers of a Dask scheduler.")
+    ] = None
+
+
 def base_settings(units: Units, search: Search, **others: Any) -> "Settings":
     from gota.fitting.settings import Settings
 

@@ -1,8 +1,10 @@
 """The fit that the regressor and the classifier share."""
 
+import numbers
 import warnings
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,8 +15,8 @@ from gota.estimators.fitted import FittedNetwork
 from gota.fitting.arrays import checked_sample_weight, learn_inputs
 from gota.fitting.dataset import Dataset
 from gota.fitting.settings import Settings, check_flag, checked_alpha, checked_hidden
+from gota.io.atomic import PathLike
 from gota.model.model import Model
-from gota.model.result import Status
 from gota.model.schema import Schema
 from gota.network import Array
 from gota.tables.names import distinct
@@ -48,11 +50,22 @@ class GlobalMLP(FittedNetwork, ABC):
             if name != "self":
                 setattr(self, name, value)
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        checkpoint: PathLike | None = None,
+        executor: Any = None,
+    ) -> Self:
         """Search for the weights with the least objective.
 
         X is an array of numbers, or a data frame whose text and categorical columns become
         categories. Ctrl-C ends the fit with a warning, and keeps the best model so far.
+
+        `checkpoint` names a file that keeps the state, from which the same call resumes.
+        `executor` is a Dask client or scheduler address, or a `concurrent.futures.Executor`.
         """
         from gota.fitting.pipeline import fit_model  # loads Numba, which predicting does not need
 
@@ -62,11 +75,10 @@ class GlobalMLP(FittedNetwork, ABC):
         earlier_fits = 0 if warm is None else getattr(self, "_fits", 1)
         settings = self._settings(earlier_fits)
         data = self._dataset(X, y, sample_weight, warm)
-        with self._progress() as progress, self._job(progress) as job:
+        identity = data, settings, None if warm is None else warm.weights
+        with self._job(identity, checkpoint, executor) as job:
             self._adopt(fit_model(data, settings, job, warm=warm).model)
         self._fits = earlier_fits + 1
-        if self.result_ is not None and self.result_.status is Status.INTERRUPTED:
-            warnings.warn("The fit was interrupted; it kept the best model so far.", stacklevel=2)
         return self
 
     def _settings(self, seed_offset: int = 0) -> Settings:
@@ -87,10 +99,28 @@ class GlobalMLP(FittedNetwork, ABC):
             seed=_seed(self.random_state) + seed_offset,
         )
 
-    def _job(self, progress: Any) -> "Job":
+    @contextmanager
+    def _job(
+        self, identity: Any = None, checkpoint: PathLike | None = None, executor: Any = None
+    ) -> Iterator["Job"]:
         from gota.problem import Job
 
-        return Job(max_time=self.max_time, n_jobs=self.n_jobs, progress=progress)
+        if checkpoint is not None and not isinstance(self.random_state, numbers.Integral):
+            raise InputError("A checkpoint needs a whole number as random_state, to resume with")
+        with (
+            self._progress() as progress,
+            Job(
+                max_time=self.max_time,
+                n_jobs=self.n_jobs,
+                progress=progress,
+                checkpoint=checkpoint,
+                identity=identity,
+                executor=executor,
+            ) as job,
+        ):
+            yield job
+        if job.interrupted:
+            warnings.warn("The fit was interrupted; it kept the best model so far.", stacklevel=4)
 
     def _progress(self) -> AbstractContextManager[Any]:
         if not self.verbose:

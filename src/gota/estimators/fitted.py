@@ -1,6 +1,5 @@
 """What a fitted estimator shows of its model."""
 
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 
 from gota.fitting.arrays import encode_inputs
+from gota.io.atomic import PathLike
 from gota.io.model_file import save_model
 from gota.model.model import Model
 from gota.network import Array
@@ -88,7 +88,7 @@ class FittedNetwork(BaseEstimator):
         """For each row, whether an input lies beyond all that the fit saw."""
         return np.any(self._model.outside_range(self._encoded(X)), axis=1)
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write the model as JSON, for `gota.load` and `gota predict`."""
         save_model(self._model, path)
 

@@ -1,6 +1,5 @@
 """Estimators from networks that were fitted earlier or elsewhere."""
 
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from gota.errors import InputError
 from gota.estimators.classifier import GlobalMLPClassifier
 from gota.estimators.regressor import GlobalMLPRegressor
+from gota.io.atomic import PathLike
 from gota.io.model_file import load_model
 from gota.model.model import Model
 from gota.network import Network
@@ -15,7 +15,7 @@ from gota.network import Network
 Estimator = GlobalMLPRegressor | GlobalMLPClassifier
 
 
-def load(path: str | PathLike[str]) -> Estimator:
+def load(path: PathLike) -> Estimator:
     """The estimator that `save` or `gota fit -o` wrote. Loading runs no code from the file."""
     return as_estimator(load_model(path))
 

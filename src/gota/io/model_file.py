@@ -1,12 +1,11 @@
 """The model file: versioned JSON, described in docs/model-format.md."""
 
 import json
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from gota.errors import InputError
-from gota.io.atomic import write_atomic
+from gota.io.atomic import PathLike, write_atomic
 from gota.io.records import from_plain, to_plain
 from gota.model.model import Model
 
@@ -15,7 +14,7 @@ VERSION = 1
 MAX_BYTES = 2**27  # five times the file of the largest network allowed
 
 
-def save_model(model: Model, path: str | PathLike[str]) -> None:
+def save_model(model: Model, path: PathLike) -> None:
     model.check()
     document = {"format": FORMAT, "version": VERSION, **to_plain(model)}
     if model.result is not None:
@@ -24,7 +23,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
     write_atomic(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def load_model(path: str | PathLike[str]) -> Model:
+def load_model(path: PathLike) -> Model:
     document = _document(Path(path))
     if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
         raise InputError(f"{path} is not a gota model file")
