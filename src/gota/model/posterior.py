@@ -11,6 +11,8 @@ from gota.network import Array, Network
 
 _BLOCK = 2**21  # entries of the Jacobian held at once
 _RIDGE = 1e-12  # of the mean curvature: keeps directions that nothing determines finite
+# A network is not linear in its weights, and the linear formula alone gives intervals too narrow.
+_CURVING = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,4 +65,4 @@ class Posterior:
             spread = jacobian.reshape(-1, network.n_weights) @ self._root
             squares = np.einsum("ij,ij->i", spread, spread)
             leverage[start : start + block] = squares.reshape(-1, network.n_outputs)
-        return self.noise * np.sqrt(1 + leverage)
+        return self.noise * np.sqrt(1 + _CURVING * leverage)
