@@ -93,3 +93,11 @@ def test_compact_keeps_the_function(seed):
     smaller, kept = compact(network, weights)
     X = rng.normal(size=(5, 2))
     assert_allclose(smaller.predict(kept, X), network.predict(weights, X))
+
+
+@pytest.mark.parametrize("activation", ["tanh", "relu"])
+def test_cascade_pays_for_its_weight_decay(activation):
+    X, y = datasets.logistic_map(100)
+    network = cascade_network(1, 3, activation=activation)
+    result = solve(Problem(network, X, y, alpha=0.1, standardize=True), "cascade")
+    assert result.objective < 5  # a straight line leaves about 48

@@ -67,6 +67,7 @@ def test_never_success_without_a_finite_minimum(method):
         ({"method": "lm"}, "networks only"),
         ({"method": "backprop", "options": {"mode": "shuffled"}}, "networks only"),
         ({"options": {"gtol": 1}}, "no option 'gtol'"),
+        ({"options": {"checkpoint": "file"}}, "no checkpoint"),
         ({"bounds": [(0, 1)]}, "2 pairs"),
         ({"bounds": [(1, 0), (0, 1)]}, "no greater"),
         ({"x0": [np.nan, 0]}, "x0"),

@@ -14,6 +14,16 @@ from gota.network import Array
 from gota.problem import Objective, Problem, Run
 
 
+def _has_flat_spots(objective: Objective) -> bool:
+    """Two-valued targets saturate logistic outputs, where the squared error has no gradient."""
+    return (
+        isinstance(objective, Problem)
+        and objective.loss == "squared"
+        and "logistic" in objective.network.layers[-1].activation
+        and len(np.unique(objective.rows.Y)) <= 2
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Quickprop(Descent):
     """Fahlman's Quickprop: each weight jumps to the minimum of a parabola through two slopes."""
@@ -22,7 +32,7 @@ class Quickprop(Descent):
     default_rate = 2.0
 
     max_growth: Positive = 1.75  # of a step over the one before
-    prime_offset: NonNegative | None = None  # None: 0.1 for logistic outputs under squared error
+    prime_offset: NonNegative | None = None  # None: 0.1 where outputs have flat spots, else 0
     dead_zone: NonNegative = 0.0
     split_by_fan_in: bool = False  # divide the rate by the number of a unit's weights
 
@@ -31,10 +41,9 @@ class Quickprop(Descent):
         self.check_network_options(objective, "prime_offset", "dead_zone", "split_by_fan_in")
 
     def offset(self, run: Run) -> float:
-        problem = run.objective
-        if self.prime_offset is None and isinstance(problem, Problem) and problem.loss == "squared":
-            return 0.1 * ("logistic" in problem.network.layers[-1].activation)
-        return self.prime_offset or 0.0
+        if self.prime_offset is None:
+            return run.prepared(lambda: 0.1 * _has_flat_spots(run.objective))
+        return self.prime_offset
 
     def evaluate(self, run: Run, weights: Array) -> Point:
         return modified_point(run, weights, self.offset(run), self.dead_zone)

@@ -175,7 +175,21 @@ class Cascade(Checked, Solver[Recruits]):
             )
             for _ in range(self.candidates)
         ]
-        state.weights[incoming] = min(pool, key=lambda result: result.objective).weights
+        best = min(pool, key=lambda result: result.objective).weights
+        if problem.alpha:
+            # Covariance favours steep units, but the weight decay charges for them.
+            softer = [candidate.clip(best * 0.7**power) for power in range(24)]
+            best = max(softer, key=lambda weights: _gain(problem, candidate, residuals, weights))
+        state.weights[incoming] = best
+
+
+def _gain(problem: Problem, candidate: Candidate, residuals: Array, weights: Array) -> float:
+    """How far a unit would lower F by a ridge regression of the weighted residuals on it."""
+    layer, weight = candidate.layer, problem.rows.weight
+    values = ACTIVATIONS[layer.activation].function(layer.gain * (candidate.sources @ weights))
+    spread = weight @ (values - np.average(values, weights=weight)) ** 2
+    fitted = ((values @ residuals) ** 2).sum() / (spread + problem.alpha)
+    return float(fitted - problem.alpha * weights[:-1] @ weights[:-1]) / 2
 
 
 def _box(problem: Problem, units: np.ndarray, weights: slice) -> tuple[Array, Array]:

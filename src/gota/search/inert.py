@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gota.errors import InputError
 from gota.local.backprop import Backprop
 from gota.local.descent import Descent, Path
 from gota.local.options import Checked, Positive
@@ -22,7 +23,7 @@ class Hybrid:
 
 @dataclass(frozen=True, kw_only=True)
 class InertHybrid(Checked, Solver[Hybrid]):
-    """Follows `local`. A weight is inert when its gradient, as `local` scales it, is small."""
+    """Follows `local`. A weight is inert when the size of its gradient is below `inert_below`."""
 
     local: Descent = field(default_factory=Backprop)
     inert_below: Positive = 1e-4
@@ -41,15 +42,17 @@ class InertHybrid(Checked, Solver[Hybrid]):
     def check(self, objective: Objective) -> None:
         super().check(objective)
         self.local.check(objective)
+        if getattr(self.local, "mode", "batch") != "batch":
+            raise InputError(f"{self.name} looks at the whole gradient, so it needs the batch mode")
 
     def start(self, run: Run) -> Hybrid:
         return Hybrid(self.local.start(run), run.start)
 
     def step(self, run: Run, state: Hybrid) -> Status | None:
         path = state.path
-        if np.abs(path.gradient).max() < self.inert_below:
+        if np.abs(path.point.downhill).max() < self.inert_below:
             self.escape(run, state)
-        inert = np.abs(path.gradient) < self.inert_below
+        inert = np.abs(path.point.downhill) < self.inert_below
         step = self.adjust(run, path, self.local.update(run, path), inert)
         return self.local.move(run, path, step)
 

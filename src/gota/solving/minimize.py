@@ -108,6 +108,8 @@ def minimize(
         settings["max_iterations"] = settings.pop("maxiter")
     if method == "multistart":
         settings.setdefault("starts", _STARTS)
+    if "checkpoint" in settings:
+        raise InputError("minimize takes no checkpoint: it could not tell if the function changed")
     if "start" in settings:
         raise InputError("The start is x0, not an option")
     solver = Piyavskii() if method == "piyavskii" else make_solver(method)

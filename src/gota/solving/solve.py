@@ -1,6 +1,7 @@
 """Run any solver on a problem."""
 
 import numbers
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -24,6 +25,8 @@ def solve(
     random_state: int | np.random.Generator | None = 0,
     start: ArrayLike | None = None,
     n_jobs: int | None = None,
+    executor: Any = None,
+    checkpoint: str | os.PathLike | None = None,
     progress: Callable[[Progress], None] | None = None,
     **options: Any,
 ) -> Result:
@@ -32,6 +35,8 @@ def solve(
     `solver` is a name from `gota solvers` or a solver object; further keywords are its options.
     `effort` scales the solver's default budget, which counts evaluations; `max_work` replaces that
     budget. The run also ends at `target_objective`, `max_iterations`, `max_time` or Ctrl-C.
+    With `checkpoint`, the same call resumes from that file. `executor` is a Dask address or
+    client, or a `concurrent.futures` executor.
     """
     if not isinstance(problem, Objective):
         raise InputError(f"solve needs a gota.Problem; got {type(problem).__name__}")
@@ -43,5 +48,11 @@ def solve(
         )
     chosen = make_solver(solver, **options)
     budget = Budget(effort, target_objective, max_iterations, max_work)
-    with Job(max_time=max_time, n_jobs=n_jobs, progress=progress) as job:
+    with Job(
+        max_time=max_time,
+        n_jobs=n_jobs,
+        executor=executor,
+        checkpoint=checkpoint,
+        progress=progress,
+    ) as job:
         return drive(chosen, problem, job, budget, seed=random_state, start=start)
