@@ -20,7 +20,7 @@ class LBFGS(LineSearch):
     memory: Count = 30
 
     def direction(self, run: Run, line: Line) -> Array:
-        """The compact form of the two-loop recursion: four matrix products, not 4 m dot products."""
+        """The compact form of the two-loop recursion: four matrix products in all."""
         downhill, kept = line.point.downhill, line.memory
         if not kept:
             return downhill / max(1.0, line.point.slope)

@@ -7,7 +7,7 @@ import numpy as np
 from gota.kernels.patterns import backprop, jacobians, passes
 from gota.kernels.patterns.passes import BACKWARD, LANES, RESULT, WEIGHTS, Mesh, Sheet
 from gota.kernels.training import layout
-from gota.kernels.training.evaluator import _aligned_zeros as aligned_zeros
+from gota.kernels.training.evaluator import aligned_zeros as aligned_zeros
 from gota.kernels.training.simd import WIDE_BYTES
 from gota.network import ACTIVATIONS, Array
 from gota.network.losses import SQUARED

@@ -9,7 +9,7 @@ from typing import Any
 
 from gota.local.descender import SLICE, Descent, evaluation_size
 from gota.problem import Objective, Problem, Run, Solver, Status
-from gota.search.island import Island, Leg, best_of, explore, is_near
+from gota.search.island import Island, Leg, best_of, explore, is_near, new_island
 from gota.search.ladder import sample_sizes, sampled
 from gota.search.minima import SAME, Minimum, admitted, are_close
 from gota.search.terrain import Terrain
@@ -47,7 +47,9 @@ class Auto(Solver[Search]):
         assert isinstance(objective, Problem)
         sizes = sample_sizes(objective)
         size = evaluation_size(objective, sizes[0])
-        work = min(_WORK_A_WEIGHT * objective.size, _MAX_WORK, max(_MAX_OPERATIONS / size, 5_000))
+        work = min(_WORK_A_WEIGHT * objective.size, _MAX_WORK)
+        work *= 1 if objective.loss == "squared" else 2  # these descents are longer
+        work = min(work, max(_MAX_OPERATIONS / size, 5_000))
         return work * size / evaluation_size(objective) + _FINISHING_WORK * (len(sizes) > 1)
 
     def start(self, run: Run) -> Search:
@@ -111,9 +113,8 @@ def _search_round(run: Run, state: Search, course: _Course) -> None:
     if run.tally.work >= _ALONE * course.work:
         wanted = min(_ISLANDS * math.sqrt(max(1.0, run.budget.effort)), _MAX_ISLANDS)
         affordable = course.work / price / (250 * cycle)
-        state.islands += [
-            Island() for _ in range(int(min(wanted, affordable)) - len(state.islands))
-        ]
+        numbers = range(len(state.islands), int(min(wanted, affordable)))
+        state.islands += [new_island(terrain, smoothed=number % 4 != 0) for number in numbers]
     islands = state.islands[: min(len(state.islands), run.iterations_left)]
     share = min(0.25 * run.tally.work, run.work_left - course.reserve) / price / len(islands)
     record = state.best.value if state.best else math.inf
@@ -144,12 +145,9 @@ def _search_round(run: Run, state: Search, course: _Course) -> None:
             _try_for_target(run, state.best, course)
 
 
-def _spread(
-    run: Run, function: Callable[..., Any], tasks: list[Any], terrain: Terrain
-) -> list[Any]:
-    if evaluation_size(terrain.problem) >= _MIN_THREADED_SIZE:
-        return run.map(function, tasks, terrain)
-    return [outcome for task in tasks for outcome in run.map(function, [task], terrain)]
+def _spread(run: Run, function: Callable, tasks: list, terrain: Terrain) -> list[Any]:
+    light = evaluation_size(terrain.problem) < _MIN_THREADED_SIZE
+    return run.map(function, tasks, terrain, light=light)
 
 
 def _leaders(state: Search) -> list[Minimum]:
@@ -194,12 +192,17 @@ def _is_convex(problem: Problem) -> bool:
 
 
 def _choose_finalists(run: Run, state: Search, course: _Course) -> None:
-    """The halving from rung to rung leaves one for the whole table."""
+    """Few enough that the halving from rung to rung leaves one or two for the whole table."""
     distinct: list[Minimum] = []
     for leader in _leaders(state):
         distinct = admitted(distinct, leader, 2 ** max(0, min(3, len(course.sizes) - 2)), SAME)
     starts = [point.weights for point in distinct] if course.is_sampled else []
-    state.finalists = [Descent(start.copy(), 1e-2) for start in starts or [run.tally.weights]]
+    starts = starts or [run.tally.weights]
+    # An island that is still smoothed may hold a better minimum than its value shows.
+    smoothed = [island.pool[0] for island in state.islands if island.smoothed and island.pool]
+    if smoothed:
+        starts.append(min(smoothed, key=lambda point: point.value).weights)
+    state.finalists = [Descent(start.copy(), 1e-2) for start in starts]
     state.rung = int(course.is_sampled)
 
 

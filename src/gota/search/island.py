@@ -22,6 +22,7 @@ _MAX_CYCLES = 200
 _MOVES_A_UNIT = 10  # without progress, before an island has stalled
 _HEAT = 0.02  # how much worse a minimum may typically be and still displace the pool's worst
 _BRED = 0.5  # the share of new islands that start from earlier islands' champions
+_SMOOTHED = 0.6  # the share of the others that start on the smoothed problem
 
 
 @dataclass(eq=False)
@@ -32,6 +33,7 @@ class Island:
     tolerance: float = _ROUGH
     idle_moves: int = 0
     independent: bool = True  # of the other islands, so that its result is a separate witness
+    smoothed: bool = False  # works on the smoothed problem until it stalls there
 
 
 class Leg(NamedTuple):
@@ -54,6 +56,10 @@ class Report:
     descents: int = 0
 
 
+def new_island(terrain: Terrain, smoothed: bool) -> Island:
+    return Island(smoothed=smoothed and terrain.smoothed() is not terrain)
+
+
 def best_of(island: Island) -> Minimum | None:
     """The island's best point, which may lie on a descent that is under way."""
     points, descent = island.pool[:1], island.descent
@@ -64,23 +70,28 @@ def best_of(island: Island) -> Minimum | None:
 
 def explore(terrain: Terrain, leg: Leg) -> Report:
     """Alternate moves and descents until the leg's work is spent or its target is in reach."""
-    job, descender = TaskJob(), terrain.descender()
+    job = TaskJob()
     mover = Mover(terrain, np.random.default_rng(leg.seed), job)
     report = Report(copy.copy(leg.island))
     report.island.descent = copy.deepcopy(leg.island.descent)
     record = leg.record
     while mover.work < leg.max_work and report.descents < leg.max_descents:
-        if _has_stalled(report.island, mover):
+        mover.terrain = terrain
+        if _has_stalled(report.island, mover) and report.island.smoothed:
+            report.island = Island(descent=Descent(report.island.pool[0].weights.copy()))
+        elif _has_stalled(report.island, mover):
             champion = report.island.pool[0]
             witnesses = int(report.island.independent)
             report.retired.append(Minimum(champion.value, champion.weights, witnesses))
             report.island = _newborn(leg.champions + report.retired, mover)
         island = report.island
+        if island.smoothed:
+            mover.terrain = terrain.smoothed()
         descent = island.descent = island.descent or _next_descent(island, mover)
-        mover.work += descender.advance(
+        mover.work += mover.terrain.descender().advance(
             descent,
             tolerance=island.tolerance,
-            target=leg.target - 1e-6 * abs(leg.target) * terrain.single,
+            target=leg.target - 1e-6 * abs(leg.target) * mover.terrain.single,
             to_beat=island.to_beat,
             patience=_PATIENCE,
             max_work=max(leg.max_work - mover.work, leg.max_work / 8),
@@ -113,7 +124,7 @@ def _has_stalled(island: Island, mover: Mover) -> bool:
 
 def _newborn(champions: list[Minimum], mover: Mover) -> Island:
     if len(champions) < 2 or mover.rng.random() >= _BRED:
-        return Island()
+        return new_island(mover.terrain, mover.rng.random() < _SMOOTHED)
     first, second = (
         champions[i].weights for i in sorted(mover.rng.permutation(len(champions))[:2])
     )
@@ -131,7 +142,7 @@ def _next_descent(island: Island, mover: Mover) -> Descent:
     mate = mates[int(rng.random() * len(mates))].weights if mates else None
     allowance = _HEAT * rng.exponential() + (0.05 if len(pool) < _POOL else 0.0)
     island.to_beat = pool[-1].value * (1 + allowance)
-    return Descent(mover.move(pool[rank].weights, mate))
+    return Descent(mover.move(pool[rank].weights, mate), mover.terrain.damping)
 
 
 def _deserves_care(island: Island, descent: Descent, record: float) -> bool:

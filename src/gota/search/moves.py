@@ -11,7 +11,7 @@ from gota.problem import Job
 from gota.search.surgery import draw_units
 from gota.search.terrain import Terrain
 
-_SHARES = {"insert": 1.0, "redraw": 1.0, "replace": 0.3, "cross": 0.4, "jitter": 0.1}
+_SHARES = {"insert": 1.0, "redraw": 1.0, "replace": 0.3, "cross": 0.4, "split": 0.8, "jitter": 0.1}
 _TWO_UNITS = 0.2  # the chance that a move changes two units, not one
 _PRUNE_AT_RANDOM = 0.5  # otherwise the search would mostly undo what it has just done
 _RELAXING_CYCLES = 2
@@ -41,6 +41,8 @@ class Mover:
             return self.redraw_in_place(parent, layer, count)
         if kind == "cross" and mate is not None and self.can_cross():
             return self.cross(parent, mate)
+        if kind == "split":
+            return self.split(parent, layer)
         if kind in ("redraw", "replace"):
             return self.redraw(parent, layer, count, scouted=kind == "replace")
         return self.insert(parent, layer, count)
@@ -55,13 +57,19 @@ class Mover:
 
     def insert(self, parent: Array, layer: int, count: int) -> Array:
         """Add the most promising units, let all settle a little, and prune back."""
-        widening, wide_terrain = self.terrain.widened(layer, count)
+        widening, _ = self.terrain.widened(layer, count)
         wide = widening.widen(parent)
         wide[widening.units.incoming[-count:]] = self._scouted(parent, layer, count)
-        relaxed = Descent(wide)
-        wide_terrain.descender().complete(relaxed, self.job, _RELAXING_CYCLES, tolerance=1e-3)
-        self.work += relaxed.work * len(wide) / len(parent)
-        return self._prune_back(wide, layer, count)
+        return self._relax_and_prune(wide, layer, count)
+
+    def split(self, parent: Array, layer: int) -> Array:
+        """Add a near copy of a unit. Their difference is a bump, which no one unit makes."""
+        widening, _ = self.terrain.widened(layer, 1)
+        wide, incoming = widening.widen(parent), widening.units.incoming
+        original = wide[incoming[int(self.rng.random() * widening.size)]]
+        noise = self.rng.standard_normal(len(original) + 1)
+        wide[incoming[-1]] = original * np.exp(_JITTER * (noise[1:] + noise[0]))
+        return self._relax_and_prune(widening.problem.clip(wide), layer, 1)
 
     def redraw(self, parent: Array, layer: int, count: int, scouted: bool) -> Array:
         """Fold random units into the others, and put new ones in their place."""
@@ -100,6 +108,13 @@ class Mover:
         scout = self.terrain.scout(layer)
         self.work += scout.work
         return scout.best_units(weights, count, self.rng)
+
+    def _relax_and_prune(self, wide: Array, layer: int, count: int) -> Array:
+        _, wide_terrain = self.terrain.widened(layer, count)
+        relaxed = Descent(wide, self.terrain.damping)
+        wide_terrain.descender().complete(relaxed, self.job, _RELAXING_CYCLES, tolerance=1e-3)
+        self.work += relaxed.work * len(wide) / self.problem.size
+        return self._prune_back(wide, layer, count)
 
     def _prune_back(self, wide: Array, layer: int, count: int) -> Array:
         widening, wide_terrain = self.terrain.widened(layer, count)

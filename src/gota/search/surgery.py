@@ -1,4 +1,4 @@
-"""Operations on the units of one hidden layer: draw them, choose the most useful, fold them away."""
+"""Operations on the units of one hidden layer: draw them, pick the useful, fold them away."""
 
 import numpy as np
 

@@ -11,6 +11,9 @@ from gota.search.widening import Widening, is_exchangeable
 
 Tool = TypeVar("Tool")
 
+# The decay of the smoothed problem, for each unit of sample weight.
+_SMOOTH_CLASSES, _SMOOTH_NUMBERS = 5e-5, 2e-6
+
 
 class Terrain:
     """Shared by all tasks. Two threads may build the same tool at once, which does no harm."""
@@ -18,6 +21,7 @@ class Terrain:
     def __init__(self, problem: Problem, single: bool | None = None) -> None:
         self.problem = problem
         self.single = suits_single_precision(problem) if single is None else single
+        self.damping = min(1.0, max(100 * problem.alpha, 1e-3))  # for a descent after a move
         self._tools: dict[tuple[Any, ...], Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -44,8 +48,24 @@ class Terrain:
     def pruner(self, layer: int) -> Pruner:
         return self._tool(Pruner, layer, self.single)
 
+    def smoothed(self) -> "Terrain":
+        """The same problem with more weight decay, or this one if it has plenty.
+
+        With little decay, units saturate and trap a descent. A stronger decay has fewer and wider
+        valleys, and its best one mostly leads on to a very good minimum of the real problem.
+        """
+        return self._tool(_smoothed) or self
+
     def widened(self, layer: int, extra: int) -> "tuple[Widening, Terrain]":
         return self._tool(_widened, layer, extra, self.single)
+
+
+def _smoothed(problem: Problem) -> Terrain | None:
+    is_linear = problem.network.layers[-1].activation == "identity"
+    share = _SMOOTH_CLASSES if problem.loss == "cross_entropy" else _SMOOTH_NUMBERS
+    alpha = share * float(problem.rows.weight.sum())
+    is_worth_it = problem.network.hidden and problem.alpha < alpha / (10 if is_linear else 3)
+    return Terrain(problem.replace(alpha=alpha)) if is_worth_it else None
 
 
 def _widened(problem: Problem, layer: int, extra: int, single: bool) -> tuple[Widening, Terrain]:

@@ -1,4 +1,4 @@
-"""A problem with spare units in one hidden layer, and the way between its weights and the original's."""
+"""A problem with spare units in one hidden layer, and the way to it and back."""
 
 from dataclasses import replace
 
@@ -28,7 +28,7 @@ class UnitMap:
 
 
 def is_exchangeable(problem: Problem, layer: int) -> bool:
-    """Whether the layer's units have the same readers and bounds, so any can take another's place."""
+    """Whether the units share their readers and bounds, so any can take another's place."""
     units = problem.network.spans[layer].units
     overlaps = [
         min(span.sources.stop, units.stop) - max(span.sources.start, units.start)

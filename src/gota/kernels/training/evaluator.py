@@ -41,7 +41,7 @@ class Table:
     def _packed(self, dtype: Any) -> np.ndarray:
         X, Y, count = self.rows.X, self.rows.Y, len(self.rows)
         width = _round_up(count, WIDE_BYTES // np.dtype(dtype).itemsize)
-        packed = _aligned_zeros(X.shape[1] + Y.shape[1] + 1, width, dtype)
+        packed = aligned_zeros(X.shape[1] + Y.shape[1] + 1, width, dtype)
         np.concatenate([X.T, Y.T, self.rows.weight[None]], out=packed[:, :count])
         packed[:-1, count:] = packed[
             :-1, :1
@@ -70,8 +70,8 @@ class Kernel:
         scratch, system = self._sweep_memory(True)
         memory = getattr(self._local, "descent", None)
         if memory is None:
-            upper = _aligned_zeros(self.size + 4, self._width, float)
-            vectors = _aligned_zeros(PAIRS + 2 * self._width, self._width, float)
+            upper = aligned_zeros(self.size + 4, self._width, float)
+            vectors = aligned_zeros(PAIRS + 2 * self._width, self._width, float)
             memory = self._local.descent = Memory(system, upper, vectors, np.empty_like(weights))
         return descend(self.circuit, self.table, scratch, memory, weights, damping, plan)
 
@@ -86,7 +86,7 @@ class Kernel:
             n_units, dtype = len(self.circuit.units), self.table.dtype
             matrix_rows = self.size + 3 if with_matrix else 0
             block = min(self.table.shape[1], _BLOCK_BYTES // dtype.itemsize)
-            rows = _aligned_zeros(3 * n_units + 1 + matrix_rows, block, dtype)
+            rows = aligned_zeros(3 * n_units + 1 + matrix_rows, block, dtype)
             rows[n_units] = 1.0
             scratch = Scratch(
                 np.empty(self.circuit.limits.shape[1] + n_units, dtype),
@@ -96,7 +96,7 @@ class Kernel:
                 rows[3 * n_units + 1 :],
             )
             setattr(
-                self._local, name, (scratch, _aligned_zeros(1 + matrix_rows, self._width, float))
+                self._local, name, (scratch, aligned_zeros(1 + matrix_rows, self._width, float))
             )
         return getattr(self._local, name)
 
@@ -170,7 +170,7 @@ def _round_up(count: int, multiple: int) -> int:
     return math.ceil(count / multiple) * multiple
 
 
-def _aligned_zeros(rows: int, columns: int, dtype: Any) -> np.ndarray:
+def aligned_zeros(rows: int, columns: int, dtype: Any) -> np.ndarray:
     """Starts on a cache line, so that no vector straddles two."""
     size = rows * columns * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, dtype=np.uint8)
