@@ -51,8 +51,7 @@ class BranchAndBound(Solver[Tree]):
     needs_gradient: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
-        check_number("gap", self.gap, at_least=0, at_most=1)
-        check_number("abs_gap", self.abs_gap, at_least=0)
+        check_tolerances(self.gap, self.abs_gap)
         check_number("max_memory", self.max_memory, above=0)
 
     @abstractmethod
@@ -62,12 +61,12 @@ class BranchAndBound(Solver[Tree]):
         return None
 
     def start(self, run: Run) -> Tree:
-        strategy = self.strategy(run)
+        strategy = run.prepared(lambda: self.strategy(run))
         run.tally.lower_bound = self._claim(run, strategy.floor)
         return Tree(Queue(strategy.bound.root()[:0]))
 
     def step(self, run: Run, state: Tree) -> Status | None:
-        strategy, writer = self.strategy(run), self.writer()
+        strategy, writer = run.prepared(lambda: self.strategy(run)), self.writer()
         if writer and writer.n_nodes != state.n_nodes:
             # Resumed from a checkpoint: the file must hold the whole tree, so grow it again.
             vars(state).update(vars(self.start(run)))
@@ -155,6 +154,11 @@ class BranchAndBound(Solver[Tree]):
     def _is_closed(self, run: Run) -> bool:
         allowed = (_CLOSING_SHARE + 1.5 * _MARGIN_SHARE) * self._tolerance(run)
         return run.tally.objective - (run.tally.lower_bound or 0.0) <= allowed < math.inf
+
+
+def check_tolerances(gap: float, abs_gap: float) -> None:
+    check_number("gap", gap, at_least=0, at_most=1)
+    check_number("abs_gap", abs_gap, at_least=0)
 
 
 def _expand(parts: tuple[Bound, Split], task: _Task) -> tuple[Division, Evaluation | None]:

@@ -7,6 +7,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gota.io.records import to_plain
+from gota.model.certificate import Certificate
+from gota.network import Array
 from gota.proof.parts import Division, Evaluation, Evidence
 
 FORMAT, VERSION = "gota-proof", 1
@@ -43,10 +46,18 @@ class ProofWriter:
         self._write_evidence("split", division.evidence, was_split)
         self._add_nodes(children, needed)
 
-    def conclude(self, statement: dict[str, Any]) -> None:
-        header = {"format": FORMAT, "version": VERSION, "rounds": self._n_rounds, **statement}
+    def conclude(
+        self,
+        certificate: Certificate,
+        weights: Array,
+        method: dict[str, Any],
+        about: dict[str, Any] | None,
+    ) -> None:
+        header = {"format": FORMAT, "version": VERSION, "rounds": self._n_rounds}
+        header |= to_plain({"certificate": certificate, "weights": weights, "method": method})
+        header["about"] = about
         with self._archive.open("header.json", "w") as member:
-            member.write(json.dumps(header, indent=1, allow_nan=False).encode())
+            member.write(json.dumps(header, allow_nan=False).encode())
 
     def _add_nodes(self, nodes: Evaluation, needed: NDArray[np.bool_]) -> None:
         self._write("bounded", np.flatnonzero(needed).astype(np.int32))

@@ -21,6 +21,8 @@ _FAMILIES = {
     "global": {
         "auto": ("search.auto:Auto", "The default: a global search by moves on whole units"),
         "multistart": ("search.multistart:Multistart", "Local descents from random starts"),
+        "gota": ("proof.tang:Gota", "Branch and bound with a sound Lipschitz constant"),
+        "lgota": ("proof.tang:LocalGota", "Branch and bound with a local search from each box"),
     },
     "local": {
         "lm": ("local.lm:LevenbergMarquardt", "Levenberg-Marquardt: the fastest single descent"),

@@ -8,11 +8,13 @@ from `rigorous` kernels only). Below, u = 2^-53 is the relative error of one ope
 import math
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
 from gota.kernels.jit import rigorous
+from gota.network import Array
 
 UNIT_ROUNDOFF = 2.0**-53
 TINY = 2.0**-1000  # above anything that a million operations lose to underflow
@@ -143,3 +145,12 @@ def round_up(x: float) -> float:
 def round_down(x: float) -> float:
     """A number below the exact value of the single operation that gave a finite x."""
     return x - (4.0 * UNIT_ROUNDOFF * abs(x) + TINY)
+
+
+@rigorous
+def logs(values: Array) -> Array:
+    """`log` of each entry of a vector."""
+    result = np.empty(len(values))
+    for k in range(len(values)):
+        result[k] = log(values[k])
+    return result
