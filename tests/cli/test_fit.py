@@ -70,6 +70,15 @@ def test_the_error_on_a_test_table_stands_beside_that_of_least_squares(gota):
     assert record["test_linear_rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=0.01)
 
 
+def test_the_estimated_error_is_near_the_noise_and_names_its_method(gota):
+    record = gota(f"fit curve.csv {QUICK} --json -o model.json").json
+    assert record["train_rmse"] < record["estimated_rmse"] < 0.04 < record["estimated_linear_rmse"]
+    frame = pd.read_csv("curve.csv")
+    estimate = load("model.json").estimate_error(frame, frame.wear)
+    assert estimate.network == {"rmse": record["estimated_rmse"]}
+    assert estimate.method in gota(f"fit curve.csv {QUICK}").out
+
+
 def test_groups_keep_repeated_measurements_from_flattering_the_error(gota):
     rng = np.random.default_rng(0)
     parts = pd.DataFrame({"part": range(12), "x": rng.normal(size=12), "y": rng.normal(size=12)})

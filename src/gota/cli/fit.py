@@ -49,11 +49,12 @@ def fit(
     new_rows = NewRows.prepare(testing, reading, rows, account.groups, search.seed)
     identity = rows, settings, new_rows.folds
     with errors_in_flags(), open_job(search, long_run, identity) as job:
-        with job.time_share(new_rows.share_for_the_fit(settings)):
+        with job.time_share(new_rows.share_for_the_fit):
             fitted = fit_model(rows, settings, job)
         save(fitted.model, outputs.output)
         record: dict[str, Any] = fit_record(fitted.model, rows, account.dropped)
-        record |= new_rows.errors(fitted, settings, job)
+        record |= new_rows.held_out_error(fitted, settings, job)
+        record |= new_rows.test_error(fitted.model, job)
         record["seconds"] = job.seconds
     if outputs.as_json:
         print_json(record)
@@ -61,7 +62,13 @@ def fit(
         print_summary(record)
     facts = new_row_lines(record)
     save_report(
-        outputs.report, fitted.model, rows, source=data.name, facts=facts, notes=account.notes
+        outputs.report,
+        fitted.model,
+        rows,
+        source=data.name,
+        sizes=fitted.sizes,
+        facts=facts,
+        notes=account.notes,
     )
     if job.interrupted:
         raise typer.Exit(ExitCode.INTERRUPTED)

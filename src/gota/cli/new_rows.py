@@ -12,10 +12,19 @@ from gota.fitting.dataset import Dataset
 from gota.fitting.pipeline import Fit, fit_model
 from gota.fitting.scores import Scores, scores
 from gota.fitting.settings import Settings
-from gota.fitting.validation import LINEAR, assign_folds, cross_validate
+from gota.fitting.validation import (
+    LINEAR,
+    NewRowError,
+    assign_folds,
+    cross_validate,
+    estimated_error,
+)
+from gota.model.model import Model
 from gota.problem import Job
+from gota.tables.names import counted
 
 _FOLDS_FOR_GROUPS = 5
+_ESTIMATE_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,34 +47,45 @@ class NewRows:
         test = None if asked.test is None else read_as_fitted(asked.test, reading, rows.schema)
         return cls(rows, test, folds, groups is not None)
 
-    def share_for_the_fit(self, settings: Settings) -> float:
-        """Of a time limit, which the folds' fits must keep too."""
-        if self.folds is None:
-            return 1.0
-        return 0.5 if settings.certify else 1 / (int(self.folds.max()) + 2)
+    @property
+    def share_for_the_fit(self) -> float:
+        """Of a time limit, which the estimate or the folds' fits must keep too."""
+        if self.folds is not None:
+            return 1 / (int(self.folds.max()) + 2)
+        return 1.0 if self.test is not None else 1 - _ESTIMATE_SHARE
 
-    def errors(self, fit: Fit, settings: Settings, job: Job) -> dict[str, Any]:
-        record: dict[str, Any] = {}
-        if self.test is not None:
-            note_extrapolation(fit.model, self.test.X)
-            models = [fit.model]
-            if not job.interrupted:
-                with Job(n_jobs=1) as untimed:
-                    models.append(fit_model(self.training, LINEAR, untimed).model)
-            measured = [scores(self.test, model.outputs(self.test.X)) for model in models]
-            record |= _entries("test", f"{len(self.test):,} test rows", *measured)
-        if self.folds is not None and not job.interrupted:
+    def held_out_error(self, fit: Fit, settings: Settings, job: Job) -> dict[str, Any]:
+        """By the folds that were asked for, or else by an estimate unless there is a test table."""
+        if job.interrupted:
+            return {}
+        if self.folds is not None:
             method = f"{self.folds.max() + 1}-fold cross-validation" + " by group" * self.grouped
-            if held_out := cross_validate(self.training, self.folds, [settings, LINEAR], job):
-                record |= _entries("cv", method, *held_out)
-        return record
+            measured = cross_validate(self.training, self.folds, [LINEAR, settings], job)
+            return _entries("cv", NewRowError(method, *measured[::-1]) if measured else None)
+        # The estimate trains its folds well, so it would flatter a weaker solver.
+        if self.test is not None or fit.model.result is None or fit.model.result.solver != "auto":
+            return {}
+        schema = self.training.schema
+        return _entries("estimated", estimated_error(schema, fit.problem, job, settings.seed))
+
+    def test_error(self, model: Model, job: Job) -> dict[str, Any]:
+        if self.test is None:
+            return {}
+        note_extrapolation(model, self.test.X)
+        linear: Scores = {}
+        if not job.interrupted:
+            with Job(n_jobs=1) as untimed:
+                line = fit_model(self.training, LINEAR, untimed).model
+            linear = scores(self.test, line.outputs(self.test.X))
+        network = scores(self.test, model.outputs(self.test.X))
+        return _entries("test", NewRowError(counted(len(self.test), "test row"), network, linear))
 
 
-def _entries(
-    prefix: str, method: str, network: Scores, linear: Scores | None = None
-) -> dict[str, Any]:
+def _entries(prefix: str, error: NewRowError | None) -> dict[str, Any]:
+    if error is None:
+        return {}
     return {
-        f"{prefix}_method": method,
-        **{f"{prefix}_{name}": value for name, value in network.items()},
-        **{f"{prefix}_linear_{name}": value for name, value in (linear or {}).items()},
+        f"{prefix}_method": error.method,
+        **{f"{prefix}_{name}": value for name, value in error.network.items()},
+        **{f"{prefix}_linear_{name}": value for name, value in error.linear.items()},
     }

@@ -76,7 +76,7 @@ def _errors(record: Record, prefix: str, brief: bool = False) -> str:
     parts = []
     if (accuracy := record.get(f"{prefix}_accuracy")) is not None:
         parts.append(f"accuracy {accuracy:.1%}")
-    for key, name in (("log_loss", "log loss"), ("rmse", "RMSE")):
+    for key, name in (("log_loss", "log loss"), ("rmse", "RMSE"), ("log_rmse", "RMSE of the log")):
         if f"{prefix}_{key}" in record:
             parts.append(f"{name} {figure(record[f'{prefix}_{key}'])}")
     if f"{prefix}_r2" in record and not brief:

@@ -5,6 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from gota.network import Array
 from gota.tables.names import distinct
 
 if TYPE_CHECKING:
+    from gota.fitting.validation import NewRowError
     from gota.problem import Job, Solver
 
 
@@ -81,6 +83,22 @@ class GlobalMLP(FittedNetwork, ABC):
         self._fits = earlier_fits + 1
         return self
 
+    def estimate_error(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> "NewRowError | None":
+        """The error to expect on new rows, beside a linear model's, given the rows of the fit.
+
+        It cross-validates the fitted size and `alpha_`. None if the rows are too few.
+        """
+        from gota.fitting.pipeline import continued, first_problem
+        from gota.fitting.validation import estimated_error
+
+        model = self._model
+        settings = continued(replace(self._settings(), hidden=None, alpha=None), model)
+        problem = first_problem(self._dataset(X, y, sample_weight, model), settings, model)
+        with self._job() as job:
+            return estimated_error(model.schema, problem, job, settings.seed)
+
     def _settings(self, seed_offset: int = 0) -> Settings:
         return Settings(
             hidden=checked_hidden(self.hidden_layer_sizes),
@@ -120,7 +138,7 @@ class GlobalMLP(FittedNetwork, ABC):
         ):
             yield job
         if job.interrupted:
-            warnings.warn("The fit was interrupted; it kept the best model so far.", stacklevel=4)
+            warnings.warn("The work was interrupted; the best result so far is kept.", stacklevel=4)
 
     def _progress(self) -> AbstractContextManager[Any]:
         if not self.verbose:

@@ -1,4 +1,4 @@
-"""Choose the width and the weight decay, search, and prove."""
+"""Choose the width and the weight decay, and search for the weights."""
 
 from dataclasses import dataclass, replace
 
@@ -7,46 +7,85 @@ import numpy as np
 from gota.errors import InputError
 from gota.fitting.dataset import Dataset
 from gota.fitting.settings import Settings
-from gota.fitting.simple_rule import by_simple_rule
 from gota.model.model import Model
-from gota.problem import Budget, Job, Problem, drive
+from gota.model.schema import Schema
+from gota.model.size import Size
+from gota.network import Array
+from gota.problem import Budget, Job, Problem, Result, Solver, drive
+from gota.selection.choice import Selection, select
 from gota.selection.laplace import laplace
 from gota.solving.names import make_solver
+
+_SELECTION_SHARE = 0.75  # of a time limit
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     model: Model
     problem: Problem
+    sizes: tuple[Size, ...] = ()  # those tried, where the width was chosen
 
 
 def fit_model(data: Dataset, settings: Settings, job: Job, *, warm: Model | None = None) -> Fit:
     """Fit the rows. With `warm`, go on from that model, and keep its scaling and what it chose."""
-    solver = make_solver(settings.solver)
+    solver = _solver(settings)
     if warm is not None:
-        settings = _continued(settings, warm)
+        settings = continued(settings, warm)
     problem = first_problem(data, settings, warm)
     solver.check(problem)
-    if settings.hidden is None or settings.alpha is None:
-        problem = by_simple_rule(problem, data.schema, settings)
     budget = Budget(settings.effort, settings.target_objective)
     start = None if warm is None else warm.weights
+    sizes: tuple[Size, ...] = ()
+    if settings.hidden is None or settings.alpha is None:
+        selection = _select(problem, settings, job)
+        problem, sizes = selection.problem, selection.sizes if settings.hidden is None else ()
+        # Any other solver was asked for by name, so it does the training itself if it has time.
+        if solver.name == "auto" or job.stop_reason():
+            start, budget = selection.weights, replace(budget, max_work=selection.search_work)
     result = drive(solver, problem, job, budget, seed=settings.seed, start=start)
     if not np.isfinite(result.objective):
         raise InputError(f"The solver {solver.name} found no weights with a finite objective")
-    X = problem.given_rows.X
-    model = Model(
-        data.schema,
+    return Fit(as_model(data.schema, problem, result.weights, result), problem, sizes)
+
+
+def as_model(schema: Schema, problem: Problem, weights: Array, result: Result | None) -> Model:
+    X, bound = problem.given_rows.X, problem.bounds
+    return Model(
+        schema,
         problem.network,
         problem.scaling,
-        result.weights,
+        weights,
         alpha=problem.alpha,
-        weight_bound=None if settings.weight_bound is None else float(settings.weight_bound),
+        weight_bound=None if bound is None else float(problem.upper.max()),
         input_range=np.array([X.min(axis=0), X.max(axis=0)]),
         result=result,
-        posterior=laplace(problem, result.weights),
+        posterior=laplace(problem, weights),
     )
-    return Fit(model, problem)
+
+
+def _solver(settings: Settings) -> Solver:
+    """Tolerances are for a proof, or for a solver that closes a gap itself."""
+    solver = make_solver(settings.solver)
+    asked = {name: getattr(settings, name) for name in ("gap", "abs_gap")}
+    changed = {name: value for name, value in asked.items() if value != getattr(Settings, name)}
+    if changed and hasattr(solver, "gap"):
+        return make_solver(solver, **changed)
+    if changed and not settings.certify:
+        raise InputError(f"{' and '.join(changed)} would be ignored without certify=True")
+    return solver
+
+
+def _select(problem: Problem, settings: Settings, job: Job) -> Selection:
+    with job.time_share(_SELECTION_SHARE):
+        return select(
+            problem,
+            job,
+            choose_alpha=settings.alpha is None,
+            choose_width=settings.hidden is None,
+            max_depth=1 if settings.certify else 2,  # proofs of two layers stay far open
+            effort=settings.effort,
+            seed=settings.seed,
+        )
 
 
 def first_problem(data: Dataset, settings: Settings, warm: Model | None = None) -> Problem:
@@ -87,7 +126,8 @@ def _check_reachable(problem: Problem) -> None:
         )
 
 
-def _continued(settings: Settings, warm: Model) -> Settings:
+def continued(settings: Settings, warm: Model) -> Settings:
+    """The settings with what `warm` chose in place of "auto"."""
     hidden = warm.network.hidden if settings.hidden is None else settings.hidden
     if settings.network(warm.schema, hidden) != warm.network:
         raise InputError(

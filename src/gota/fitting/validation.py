@@ -1,7 +1,7 @@
-"""The error on new rows, measured by cross-validation."""
+"""The error on new rows: estimated quickly, or measured by repeating the whole fit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +9,39 @@ from numpy.typing import NDArray
 from gota.errors import InputError
 from gota.fitting.dataset import Dataset
 from gota.fitting.pipeline import fit_model
-from gota.fitting.scores import Scores, scores
+from gota.fitting.scores import Scores, per_target, scores
 from gota.fitting.settings import Settings
-from gota.problem import Job
+from gota.model.schema import Schema
+from gota.problem import Job, Problem
+from gota.selection.estimate import estimate_error
 
 # The yardstick: least squares or logistic regression, with a slight decay.
 LINEAR = Settings(hidden=(), alpha=1e-2, solver="lm")
+
+
+@dataclass(frozen=True)
+class NewRowError:
+    """How it was found, and the scores of the network and of a linear model."""
+
+    method: str
+    network: Scores
+    linear: Scores
+
+
+def estimated_error(schema: Schema, problem: Problem, job: Job, seed: int) -> NewRowError | None:
+    """At the problem's own size and decay. None if the rows are too few, or the job stops."""
+    estimate = estimate_error(problem, job, seed=seed)
+    if estimate is None:
+        return None
+    if estimate.network_accuracy is not None and estimate.linear_accuracy is not None:
+        return NewRowError(
+            estimate.method,
+            {"accuracy": estimate.network_accuracy, "log_loss": estimate.network},
+            {"accuracy": estimate.linear_accuracy, "log_loss": estimate.linear},
+        )
+    name = "log_rmse" if schema.log_target else "rmse"
+    network, linear = map(np.array, (estimate.network_by_output, estimate.linear_by_output))
+    return NewRowError(estimate.method, {name: per_target(network)}, {name: per_target(linear)})
 
 
 def assign_folds(data: Dataset, count: int, groups: NDArray | None, seed: int) -> NDArray[np.intp]:
@@ -37,7 +64,8 @@ def cross_validate(
 ) -> list[Scores] | None:
     """Each candidate's scores on the held-out rows, or None if interrupted.
 
-    Every fold repeats the whole fit, the choice of width and decay included.
+    Every fold repeats the whole fit, the choice of width and decay included. Under a time limit,
+    a fold's last candidate may use all that is left of its share, so put the quick ones first.
     """
     count = int(folds.max()) + 1
     outputs = np.empty((len(candidates), len(data), data.schema.n_outputs))
@@ -46,13 +74,9 @@ def cross_validate(
         training = data.take(~held_out)
         with job.time_share(1 / (count - fold)):
             for index, settings in enumerate(candidates):
-                model = fit_model(training, _for_a_fold(settings), job).model
+                # A target objective was meant for all the rows.
+                model = fit_model(training, replace(settings, target_objective=None), job).model
                 outputs[index, held_out] = model.outputs(data.X[held_out])
         if job.interrupted:
             return None
     return [scores(data, held_out_outputs) for held_out_outputs in outputs]
-
-
-def _for_a_fold(settings: Settings) -> Settings:
-    """No proof, and no target: that was set for the objective of all the rows."""
-    return replace(settings, certify=False, target_objective=None)
