@@ -117,6 +117,9 @@ class Checkpoint:
                 if run.warm and not np.array_equal(saved["start"], run.start):
                     return False
             self.journal.restore(*saved["journal"])
+            is_spent = saved["status"] is Status.WORK_LIMIT
+            if is_spent and self._unread == 1 and run.max_work > saved["max_work"]:
+                saved["status"] = None  # a time limit has taken the place of a proof's budget
             stage.restore(saved)
             solver.resume(run, stage.state, self.journal.entries(module))
             run.job.seconds = saved["seconds"]
@@ -223,6 +226,7 @@ class Stage:
         run = self.run
         record = {
             "status": status,
+            "max_work": run.max_work,
             "began": run.began,
             "seconds": run.job.seconds,
             "out_of_time": status is not None and run.job.seconds_left <= 0,

@@ -5,6 +5,7 @@ import time
 from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from gota.errors import InputError, require
@@ -52,25 +53,39 @@ class DaskCluster(Cluster):
         if time.monotonic() - self._counted > _COUNT_SECONDS:
             self._counted = time.monotonic()
             self._start(self._count_threads())
-        if parcel.handle is None or parcel.handle.status in ("error", "cancelled", "lost"):
-            parcel.handle = self._hand_over(parcel.pickled)
-        futures = self._client.map(remote.perform, bundles, shared=parcel.handle, pure=False)
-        return self._start(self._gather(futures))
+        return self._start(self._perform(bundles, parcel))
 
     def stop(self, name: str) -> None:
         self._start(self._stop(name))
 
-    def _hand_over(self, pickled: bytes) -> Any:
-        """As a task and not by `scatter`: the scheduler then keeps a copy, and workers share it."""
-        import dask
-
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
-            return self._client.submit(bytes, pickled, pure=False)
-
     def _start(self, coroutine: Coroutine[Any, Any, Any]) -> Future[Any]:
         return asyncio.run_coroutine_threadsafe(coroutine, self._client.loop.asyncio_loop)
 
-    async def _gather(self, futures: list[Any]) -> list[bytes]:
+    async def _perform(self, bundles: list[bytes], parcel: Parcel) -> list[bytes]:
+        """First without the shared value, which would draw all bundles to the workers near it."""
+        answers = await self._gather(self._client.map(_perform_or_ask, bundles, pure=False))
+        askers = {index: worker for index, worker in enumerate(answers) if isinstance(worker, str)}
+        if askers:
+            submit = partial(self._client.submit, allow_other_workers=True, pure=False)
+            shared = self._handle(parcel)
+            again = [
+                submit(remote.perform, bundles[index], shared, workers=[worker])
+                for index, worker in askers.items()
+            ]
+            for index, answer in zip(askers, await self._gather(again), strict=True):
+                answers[index] = answer
+        return answers
+
+    def _handle(self, parcel: Parcel) -> Any:
+        """A task and not `scatter`: the scheduler keeps a copy, and workers pass theirs on."""
+        import dask
+
+        if parcel.handle is None or parcel.handle.status in ("error", "cancelled"):
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
+                parcel.handle = self._client.submit(bytes, parcel.pickled, pure=False)
+        return parcel.handle
+
+    async def _gather(self, futures: list[Any]) -> list[Any]:
         try:
             return await self._client.gather(futures, asynchronous=True)
         finally:
@@ -82,3 +97,10 @@ class DaskCluster(Cluster):
 
     async def _stop(self, name: str) -> None:
         await self._client.run(remote.stop, name, on_error="ignore")
+
+
+def _perform_or_ask(bundle: bytes) -> bytes | str:
+    """The answer, or this worker's address if it lacks the shared value."""
+    from distributed import get_worker
+
+    return remote.perform(bundle) or get_worker().address

@@ -59,12 +59,12 @@ def drive_with_state(
         if stage:
             stage.reached(state)
         status = solver.step(run, state) if nested else _top_step(solver, run, state)
-        status = status or run.stop_reason()
         run.tally.steps += 1
-        if status is None:
-            run.record()
         if job.progress and not nested:
             job.progress(_progress(solver, run))
+        status = status or run.stop_reason()
+        if status is None:
+            run.record()
     if stage:
         stage.ended(state, status)
     solver.finish(run, state)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from gota.problem.checkpoint import Checkpoint
     from gota.problem.cluster import Cluster
 
+_SLACK_SECONDS, _SLACK_SHARE = 0.1, 0.025  # by which a job may plan to overrun max_time
 _ECHO_SECONDS = 1.0  # `timeout` and launchers that forward signals deliver one request twice
 
 thread_pools = cache(ThreadpoolController)  # finding the libraries takes milliseconds
@@ -72,6 +73,7 @@ class Job:
         self.has_advanced = False  # whether any run has got beyond its start
         self._path, self._identity, self._executor = checkpoint, identity, executor
         self._interrupted_at = -math.inf
+        self._asked_at = self._silence = 0.0  # the last call of `stop_reason`, and a wait for one
         self._origin = _clock()
         self._cleanup = ExitStack()
 
@@ -123,11 +125,11 @@ class Job:
 
     @seconds.setter
     def seconds(self, seconds: float) -> None:
-        self._origin = _clock() - seconds
+        self._origin, self._asked_at = _clock() - seconds, seconds
 
     @property
     def seconds_left(self) -> float:
-        return self.deadline - self.seconds
+        return min(self.deadline, self.max_time) - self.seconds
 
     @contextmanager
     def time_share(self, fraction: float) -> Iterator[None]:
@@ -165,7 +167,20 @@ class Job:
     def stop_reason(self) -> Status | None:
         if self.interrupted:
             return Status.INTERRUPTED
+        if self.deadline < math.inf:
+            self._foresee_overrun()
         return Status.TIME_LIMIT if self.seconds_left <= 0 else None
+
+    def _foresee_overrun(self) -> None:
+        """On a huge table, stop early rather than begin a step that would end far too late."""
+        now = self.seconds
+        silence, self._asked_at = now - self._asked_at, now
+        slack = max(_SLACK_SECONDS, _SLACK_SHARE * self.max_time)
+        if silence > slack:
+            # One long silence may be set-up. Two are the pace.
+            if now + min(silence, self._silence) > self.max_time + slack:
+                self.max_time = min(self.max_time, now)
+            self._silence = silence
 
 
 class TaskJob(Job):

@@ -1,0 +1,59 @@
+"""A small problem, and ways to kill and compare runs."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gota import Network, Problem
+from gota.problem import Job, checkpoint
+
+
+class Killed(Exception):
+    pass
+
+
+def save_after_every_step(monkeypatch):
+    monkeypatch.setattr(checkpoint, "INTERVAL", 0.0)
+    monkeypatch.setattr(checkpoint, "MAX_SHARE", math.inf)
+    monkeypatch.setattr("os.fsync", lambda _: None)
+
+
+def wavy_table(rows=24, inputs=2):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (rows, inputs))
+    return X, 0.5 + 0.3 * np.sin(2 * X[:, 0]) * X[:, -1] + 0.05 * rng.normal(size=rows)
+
+
+def wavy(rows=24, inputs=2, units=3, alpha=1e-3, bounds=6.0):
+    network = Network.mlp(inputs, (units,), 1)
+    return Problem(network, *wavy_table(rows, inputs), alpha=alpha, bounds=bounds)
+
+
+def timeless(result):
+    """All of a result but its clock, to the last bit."""
+    history = [replace(snapshot, seconds=0.0) for snapshot in result.history]
+    facts = result.objective, result.lower_bound, result.status, result.message, result.times_found
+    return repr((result.weights.tolist(), facts, result.iterations, result.work, history))
+
+
+def kill_after(steps):
+    """A progress listener that lets so many steps be saved."""
+    left = iter(range(steps, -1, -1))
+
+    def listen(_):
+        if not next(left):
+            raise Killed
+
+    return listen
+
+
+def with_kills(work, path, steps_a_life):
+    """Run `work(job)` to its end, though each life is short: (its result, the lives it took)."""
+    for lives in range(1, 1000):
+        try:
+            with Job(checkpoint=path, progress=kill_after(steps_a_life), n_jobs=1) as job:
+                return work(job), lives
+        except Killed:
+            continue
+    raise AssertionError("the run makes no progress")
