@@ -10,6 +10,7 @@ from gota.cli.export import export
 from gota.cli.fit import fit
 from gota.cli.groups import with_groups
 from gota.cli.predict import predict
+from gota.cli.run import run
 from gota.cli.solvers import solvers
 from gota.cli.terminal import say
 
@@ -35,5 +36,5 @@ def _gota(
     """Train small feedforward networks to their global optimum, and prove how close you got."""
 
 
-for command in (fit, predict, export, solvers, compare):
+for command in (fit, predict, export, solvers, compare, run):
     app.command()(with_groups(command))
