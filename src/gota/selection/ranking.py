@@ -45,7 +45,7 @@ class Ranking:
         tied = self._within([self.stiffest(rung, self.tie**0.25) for rung in rungs], self.tie)
         depth = min(len(trial.hidden) for trial in tied)
         tied = [trial for trial in tied if len(trial.hidden) == depth]
-        if sum(min(tied, key=self.score).hidden) >= _MANY_UNITS:
+        if all(sum(trial.hidden) >= _MANY_UNITS for trial in self._within(tied, self.tie**0.5)):
             return max(tied, key=lambda trial: trial.n_weights)
         alpha = max(trial.alpha for trial in tied)
         tied = self._within([trial for trial in tied if trial.alpha == alpha], self.tie**0.25)

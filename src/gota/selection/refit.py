@@ -51,20 +51,23 @@ def refit(
     else:
         descender, cycles = LargeDescender(problem, terrain.single), _GRADIENT_CYCLES
     descender.complete(descent, job, cycles * (2 if start is None else 1), tolerance=_TOLERANCE)
-    work += descent.work
-    weights, value = descent.weights, descent.value
-    left = spare / evaluation_size(problem) - work
-    if layers and left > 10 * descender.cycle_work:
-        seed = int(rng.integers(2**63))
-        leg = Leg(
-            Island(descent=Descent(weights.copy())), [], seed, left, _MOST_MOVES, -np.inf, -np.inf
-        )
-        report = explore(terrain, leg)
-        work += report.work + report.descents * 3e6 / evaluation_size(problem)
-        for found in [best_of(report.island), *report.retired]:
-            if found and found.value < value:
-                weights, value = found.weights, found.value
-    return Refit(weights, value, _cost(problem, work))
+    found = Refit(descent.weights, descent.value, _cost(problem, work + descent.work))
+    left = (spare - found.cost) / evaluation_size(problem)
+    return (
+        _moved(terrain, found, left, rng) if layers and left > 10 * descender.cycle_work else found
+    )
+
+
+def _moved(terrain: Terrain, fit: Refit, work: float, rng: np.random.Generator) -> Refit:
+    """A few moves of the global search."""
+    island = Island(descent=Descent(fit.weights.copy()))
+    leg = Leg(island, [], int(rng.integers(2**63)), work, _MOST_MOVES, -np.inf, -np.inf)
+    report = explore(terrain, leg)
+    cost = fit.cost + _cost(terrain.problem, report.work)
+    best = best_of(report.island)
+    if best is None or not best.value < fit.objective:
+        return Refit(fit.weights, fit.objective, cost)
+    return Refit(best.weights, best.value, cost)
 
 
 def _cost(problem: Problem, work: float) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gota.problem import Problem
@@ -47,11 +47,12 @@ class FixedRoute:
         done = [trial for rung in rungs for trial in rung]
         if len(done) == len(self.stops):
             return None
+        spare = self.budget / len(self.stops)
         if done:
-            return Proposal(*self.stops[len(done)], done[-1], len(done[-1].weights))
+            return Proposal(*self.stops[len(done)], done[-1], len(done[-1].weights), spare)
         each = sum(refit_cost(variant(self.folds[0].training, *stop)) for stop in self.stops)
         count = max(int(self.budget / each), math.ceil(300 / len(self.folds[0].held_out)))
-        return Proposal(*self.stops[0], None, min(count, len(self.folds)))
+        return Proposal(*self.stops[0], None, min(count, len(self.folds)), spare)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,10 @@ class Route:
             return self._opening(hidden, [], self.budget / 3, required=True)
         left = self.budget - sum(trial.cost for rung in rungs for trial in rung)
         proposal = self._other_alpha(rungs, left) if self.choose_alpha else None
-        return proposal or (self._next_size(rungs, left) if self.choose_width else None)
+        if self.choose_width:
+            return proposal or self._next_size(rungs, left)
+        # A given size may be too small to descend well, and the final search will look further.
+        return proposal and replace(proposal, spare=self.budget / 40)
 
     def _other_alpha(self, rungs: list[Rung], left: float) -> Proposal | None:
         rung = sorted(rungs[-1], key=lambda trial: -trial.alpha)

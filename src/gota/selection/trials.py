@@ -12,8 +12,6 @@ from gota.selection.folds import Fold, is_classes
 from gota.selection.refit import refit
 from gota.selection.shapes import Hidden, network_like, variant, widened
 
-_SPARE = 0.0
-
 
 @dataclass(eq=False)
 class Trial:
@@ -40,6 +38,7 @@ class Proposal:
     alpha: float
     parent: Trial | None
     n_folds: int
+    spare: float = 0.0  # a cheap trial may search for better minima until it has cost this much
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +48,7 @@ class _Task:
     alpha: float
     start: Array | None
     seed: tuple[int, ...]
+    spare: float
 
 
 def run_trial(folds: Sequence[Fold], proposal: Proposal, seed: tuple[int, ...], job: Job) -> Trial:
@@ -64,7 +64,8 @@ def run_trial(folds: Sequence[Fold], proposal: Proposal, seed: tuple[int, ...], 
         model = folds[0].training.network
         narrow, wide = network_like(model, parent.hidden), network_like(model, hidden)
         starts = [widened(narrow, weights, wide) for weights in parent.weights[:count]]
-    tasks = [_Task(fold, hidden, alpha, start, seed) for fold, start in enumerate(starts)]
+    spare = proposal.spare / count
+    tasks = [_Task(fold, hidden, alpha, start, seed, spare) for fold, start in enumerate(starts)]
     weights, sums, training, costs = zip(*job.map(_fit_fold, folds, tasks), strict=True)
     total = np.nan_to_num(np.sum(sums, axis=0), nan=np.inf)
     held_out = np.array([fold.held_out.weight.sum() for fold in folds])
@@ -91,7 +92,7 @@ def _fit_fold(folds: Sequence[Fold], task: _Task) -> tuple[Array, Array, float, 
     fold = folds[task.fold]
     problem = variant(fold.training, task.hidden, task.alpha)
     rng = np.random.default_rng([*task.seed, task.fold])
-    fit = refit(problem, task.start, rng, TaskJob(), _SPARE / len(folds))
+    fit = refit(problem, task.start, rng, TaskJob(), task.spare)
     held_out = output_losses(problem, fold.held_out, fit.weights)
     training = (fit.objective - 0.5 * problem.decay @ fit.weights**2) / problem.rows.weight.sum()
     return fit.weights, held_out, training, fit.cost
