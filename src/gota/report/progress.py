@@ -8,7 +8,7 @@ from gota.model.result import Snapshot
 from gota.model.size import IMPOSSIBLE, Size
 from gota.report.style import BLUE, GREY, ORANGE, Axes, add_legend
 
-_WIDE_RANGE = 30  # the ratio of largest to smallest from which an axis is logarithmic
+_WIDE_RANGE = 15  # the ratio of largest to smallest from which an axis is logarithmic
 
 
 def draw_history(ax: Axes, history: Sequence[Snapshot]) -> None:

@@ -39,7 +39,8 @@ def key_figures(model: Model, scores: Scores) -> list[Pair]:
     elif len(model.schema.targets) == 1:
         tiles = [("RMSE", _figures(scores["rmse"])), ("R²", _r2(scores["r2"]))]
     else:
-        tiles = []
+        errors = zip(model.schema.targets[:4], np.ravel(scores["rmse"]), strict=False)
+        tiles = [(f"RMSE of {name}", _figures(rmse)) for name, rmse in errors]
     tiles.append(("Weights", f"{model.network.n_weights - len(model.network.missing):,}"))
     if model.result is not None:
         tiles.append(("Objective", f"{model.result.objective:.6g}"))
