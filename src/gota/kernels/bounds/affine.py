@@ -34,7 +34,7 @@ from gota.network import Array
 CONVEX_MARGIN = 1e-9
 
 # Rows of the scratch table of `affine_bound`, each with one entry a weight.
-PULL, MOMENT, SECANT, INTERCEPT = range(4)
+PULL, SLOPES, MOMENT_LOW, MOMENT_HIGH, GAIN_LOW, GAIN_HIGH = range(6)
 
 
 @rigorous_inner
@@ -201,7 +201,7 @@ def _moment(
 def affine_bound(
     net: Net, lower: Array, upper: Array, forms: Forms, witness: Array, u: Array, table: Array
 ) -> float:
-    """The bound that a witness, [rows, outputs], proves. Sets u and the secants."""
+    """The bound that a witness, [rows, outputs], proves. Sets u and the table."""
     total, size = _lines(net, forms, witness, u)
     n_hidden_weights, constant = net.units[net.first_output]["weights"], len(net.units) - 1
     for k in range(n_hidden_weights):
@@ -210,18 +210,19 @@ def affine_bound(
         unit = net.units[net.first_output + output]
         for link in range(unit["fan_in"] + 1):
             source, own = source_of(unit, link, constant), unit["weights"] + link
-            centre, error, low, high, terms = _moment(net, forms, u, output, source, table[MOMENT])
+            centre, error, low, high, terms = _moment(net, forms, u, output, source, table[SLOPES])
             at_low, low_size = _gain(low, net.decay[own], lower[own], upper[own])
             at_high, high_size = _gain(high, net.decay[own], lower[own], upper[own])
             secant = (at_high - at_low) / (high - low) if high > low else 0.0
             secant = clip(secant, lower[own], upper[own])
             intercept = max(at_low - secant * low, at_high - secant * high)
-            table[SECANT, own], table[INTERCEPT, own] = secant, intercept
+            table[MOMENT_LOW, own], table[MOMENT_HIGH, own] = low, high
+            table[GAIN_LOW, own], table[GAIN_HIGH, own] = at_low, at_high
             total -= intercept + secant * centre + abs(secant) * error
             size += low_size + high_size + 4 * abs(secant) * terms
             start, stop = support(net.units[source])
             for k in range(start, stop):
-                table[PULL, k] += secant * table[MOMENT, k]
+                table[PULL, k] += secant * table[SLOPES, k]
     for k in range(n_hidden_weights):
         middle, radius, decay = forms.middle[k], forms.radius[k], net.decay[k]
         gain, terms = _gain(table[PULL, k] - decay * middle, decay, -radius, radius)

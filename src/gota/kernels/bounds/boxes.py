@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from gota.kernels.bounds.affine import (
-    INTERCEPT,
-    SECANT,
+    GAIN_HIGH,
+    GAIN_LOW,
+    MOMENT_HIGH,
+    MOMENT_LOW,
     affine_bound,
     interval_bound,
     loss_at,
@@ -28,11 +30,11 @@ from gota.kernels.bounds.relaxation import (
 from gota.kernels.jit import inner, rigorous
 from gota.network import Array
 
-WASTE = INTERCEPT + 1  # one more row of the bound's scratch table
+WASTE = GAIN_HIGH + 1  # one more row of the bound's scratch table
 
 _MAX_STEPS = 8
 # Shares of each cause of a weak bound that count when a weight is chosen for splitting. Only a
-# split of its own weight cures a secant's waste for certain, so that share must be the larger.
+# split of its own weight cures waste for certain, so that share must be the larger.
 _ENVELOPE_BLAME, _FITTED_ROW_BLAME, _WEIGHT_BLAME, _SOURCE_BLAME = 0.6, 0.3, 0.6, 0.4
 
 
@@ -50,25 +52,16 @@ def _envelope_gap(net: Net, row: int, output: int, fit: Fit) -> float:
 
 
 @inner
-def _set_waste(
-    net: Net, forms: Forms, point: Array, fit: Fit, u: Array, table: Array, matters: bool
-) -> None:
-    """What each output weight's secant gives away at the present point.
+def _set_waste(net: Net, point: Array, table: Array, matters: bool) -> None:
+    """What the bound loses because each output weight might be elsewhere than at the point.
 
     It `matters` only if the loosened network is bad enough for a better witness to close the box.
     """
-    for output in range(net.Y.shape[1]):
-        unit = net.units[net.first_output + output]
-        for link in range(unit["fan_in"] + 1):
-            source, own = source_of(unit, link, len(net.units) - 1), unit["weights"] + link
-            moment = error = 0.0
-            for row in range(len(u)):
-                moment += unit["rate"] * u[row, output] * fit.values[row, source]
-                error += unit["rate"] * abs(u[row, output]) * forms.error[row, source]
-            v, secant = point[own], table[SECANT, own]
-            granted = table[INTERCEPT, own] + secant * moment + abs(secant) * error
-            used = v * moment + abs(v) * error - 0.5 * net.decay[own] * v * v
-            table[WASTE, own] = max(granted - used, 0.0) if matters else 0.0
+    for k in range(net.units[net.first_output]["weights"], len(point)):
+        v = point[k]
+        at_low = table[GAIN_LOW, k] - v * table[MOMENT_LOW, k]
+        at_high = table[GAIN_HIGH, k] - v * table[MOMENT_HIGH, k]
+        table[WASTE, k] = max(at_low, at_high) + 0.5 * net.decay[k] * v * v if matters else 0.0
 
 
 @inner
@@ -150,7 +143,7 @@ def bound_boxes(
         # A bound on narrowed outputs holds only for weights that would beat the cutoff.
         bounds[box] = min(bound, cutoff) if net.loss == SIGMOID_SQUARED else bound
         if bound < cutoff:
-            _set_waste(net, forms, point, fit, u, table, value >= cutoff)
+            _set_waste(net, point, table, value >= cutoff)
             gained = _blame_units(net, low, high, forms, point, fit, u, table, blame, scores[box])
             estimates[box] = value + gained
     return bounds, witnesses, scores, estimates, steps
