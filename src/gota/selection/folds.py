@@ -8,7 +8,7 @@ from gota.network import Array, Rows
 from gota.problem import Problem
 
 MAX_ROWS = 40_000  # a longer table is sampled
-_FEW_ROWS = 200  # up to here there are ten folds, and beyond it five
+_FEW_ROWS, _FEW_CELLS = 200, 3_000  # up to here there are ten folds, and beyond it five
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,8 @@ def split(problem: Problem, rng: np.random.Generator) -> list[Fold]:
     if len(rows) > MAX_ROWS:
         rows = rows.take(_sample(problem, rng))
     pieces = _observations(rows)
-    count = int(min(10 if pieces.sum() <= _FEW_ROWS else 5, pieces.sum()))
+    is_small = pieces.sum() <= _FEW_ROWS and rows.X.size * rows.Y.shape[1] <= _FEW_CELLS
+    count = int(min(10 if is_small else 5, pieces.sum()))
     if pieces.max() > 1:
         shares = rng.multinomial(pieces, np.full(count, 1 / count)) / pieces[:, None]
     else:

@@ -19,6 +19,8 @@ _TWO_LAYERS = tuple((width, width) for width in (8, 12, 16, 24, 32))
 
 _PROGRESS = 0.98  # a score must fall to this share for the walk to press on
 _TRIALS_A_RUNG = 2.5
+_OVERRUN = 0.1
+_REQUIRED = 3  # the rungs up to 2 units are climbed at any cost
 _NARROW = 7  # the rungs up to 8 units
 
 Rung = list[Trial]  # the trials of one size
@@ -80,7 +82,9 @@ class Route:
             hidden = () if self.choose_width else self.problem.network.hidden
             return self._opening(hidden, [], self.budget / 3, required=True)
         left = self.budget - sum(trial.cost for rung in rungs for trial in rung)
-        proposal = self._other_alpha(rungs, left) if self.choose_alpha else None
+        # A rung that was begun may overrun the budget a little; a given size has just the one.
+        may_scan = len(rungs) <= _REQUIRED or left > -_OVERRUN * self.budget
+        proposal = self._other_alpha(rungs, left) if self.choose_alpha and may_scan else None
         if self.choose_width:
             return proposal or self._next_size(rungs, left)
         # A given size may be too small to descend well, and the final search will look further.
@@ -135,7 +139,7 @@ class Route:
         for hidden, ladder in options:
             if sum(hidden) > max(4, self.ranking.n_rows / 3):
                 continue
-            if proposal := self._opening(hidden, ladder, left, required=width < 2):
+            if proposal := self._opening(hidden, ladder, left, required=len(rungs) < _REQUIRED):
                 return proposal
         return None
 
@@ -160,7 +164,9 @@ class Route:
     ) -> Proposal | None:
         """The first trial of a rung, on as many folds as the budget allows."""
         # More units want more decay, and a start that has not yet overfitted.
-        parent = self.ranking.stiffest(ladder[-1], 1.1) if ladder else None
+        parent = (
+            self.ranking.stiffest(ladder[-1], max(self.ranking.tie**2.5, 1.04)) if ladder else None
+        )
         alpha = self._opening_alpha(hidden, parent)
         each = _TRIALS_A_RUNG * refit_cost(variant(self.folds[0].training, hidden, alpha))
         # Large gains show on few rows. Small ones on few rows are mostly luck.
@@ -177,6 +183,9 @@ class Route:
         if not self.choose_alpha:
             return self.problem.alpha
         strong = opening_alpha(self.folds[0].training)
+        if not hidden:  # with many inputs, a weak decay lies on a plateau of exact fits
+            rows = self.problem.rows
+            return max(strong, stepped(rows.X.shape[1] * rows.weight.mean(), 0))
         if parent is None or not parent.hidden:
             return strong
         return min(
