@@ -1,9 +1,12 @@
 """Checks a proof: its data, its upper bound, its tree and its leaves."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gota.checker.boxes import BoxCheck
+from gota.checker.dual import DualCheck
 from gota.checker.ranges import equal_inputs_floor, objective_range
 from gota.checker.reader import ProofFile, open_proof
 from gota.checker.statement import Check, Nodes, ProofRefused, Statement, demand
@@ -14,7 +17,7 @@ from gota.model.certificate import Certificate, gap_status
 from gota.network import Rows
 from gota.network.losses import check_loss
 
-_CHECKS = {"weight_boxes": BoxCheck}
+_CHECKS: dict[str, Callable[[Statement], Check]] = {"weight_boxes": BoxCheck, "dual": DualCheck}
 
 
 def verify(

@@ -19,9 +19,10 @@ from gota.proof.dual.relaxation import Relaxed, relaxed
 
 _MAX_RETRIES = 40  # of one node, before it settles for what it has
 _MAX_SWEEPS = 40
-_SLACK = 0.1  # given away by a node that stays open, as a share of the gap that it cannot close
-_LEAST_SLACK = 0.03  # as a share of the gap that it has
+_SLACK = 0.05  # given away by a node that stays open, as a share of the gap that it cannot close
+_LEAST_SLACK = 0.02  # as a share of the gap that it has
 _TOLERANCE_SHARE = 0.4  # of the slack; the rest pays for a shorter dual vector
+_ROOT_PROBE = 5e6  # multiplications: the first candidates may be poor
 _PROBE_SHARE = 0.1  # of the cost of the last inner search
 
 
@@ -33,11 +34,12 @@ def advance(
     while spent < max_cost:
         if node.attempt is None:
             node, dual, cost, converged = _priced(form, node, max_cost)
-            spent += cost
-            if not converged and node.retries < _MAX_RETRIES // 2:
-                node = replace(node, retries=node.retries + 1)
+            spent, patient = spent + cost, node.retries < _MAX_RETRIES // 2
+            if converged or not patient:
+                node, converged = _planned(form, node, dual)
+            if not converged and patient:
+                node = replace(node, attempt=None, retries=node.retries + 1)
                 continue
-            node = replace(node, attempt=_plan(form, node, dual))
         if node.attempt is None:
             return replace(node, settled=True), None, spent
         attempt, violated = _continued(form, models, node.attempt, max_cost - spent)
@@ -54,7 +56,7 @@ def _priced(form: Form, node: Node, max_cost: float) -> Relaxed:
     solved = relaxed(form, node, min(math.ceil(max_cost / sweep_cost), _MAX_SWEEPS))
     if not solved.converged:
         return solved
-    allowed = min(_PROBE_SHARE * node.last_cost, max_cost)
+    allowed = min(_PROBE_SHARE * node.last_cost + (node.depth == 0) * _ROOT_PROBE, max_cost)
     missed, cost = probe(form, solved.node, solved.dual, allowed)
     node = solved.node.with_spares(missed)
     return Relaxed(node, solved.dual, solved.cost + cost, converged=len(missed.mass) == 0)
@@ -90,7 +92,7 @@ def _concluded(node: Node, attempt: Attempt) -> tuple[Node, Attempt | None]:
     lower = _proved(attempt, node.counts)
     raised = lower > node.lower
     lower = lower if raised else node.lower
-    near = min(node.value, node.cutoff) - lower < 0.25 * (node.cutoff - lower)
+    near = min(node.value, node.cutoff) - lower < 2.5 * _SLACK * (node.cutoff - lower)
     settled = near or not raised or node.retries >= _MAX_RETRIES
     node = replace(node, attempt=None, lower=lower, last_cost=attempt.cost, settled=settled)
     return node, attempt if raised else None
@@ -118,11 +120,14 @@ def _aim(node: Node, floor: float) -> float:
     return min(aim, node.lower + min(max(growth * climbed, 0.01 * left), min(growth, 0.7) * left))
 
 
-def _plan(form: Form, node: Node, dual: Array) -> Attempt | None:
-    """Spend the slack partly on a shorter dual vector, partly on each group's tolerance."""
+def _planned(form: Form, node: Node, dual: Array) -> tuple[Node, bool]:
+    """The node with an attempt, if one is worth making, and whether its value has held up.
+
+    The slack is spent partly on a shorter dual vector, and partly on each group's tolerance.
+    """
     aim = _aim(node, form.loss.floor)
     if not aim > node.lower:
-        return None
+        return node, True
     slack, regions = node.value - aim, node.packed_regions()
     allowance = _TOLERANCE_SHARE * min(slack, aim - form.loss.floor)
     dual = form.loss.feasible(dual)
@@ -130,13 +135,17 @@ def _plan(form: Form, node: Node, dual: Array) -> Attempt | None:
     balance(dual[None], 0)
     base = float(form.dual_value(dual))
     shares = 1 / (np.sqrt(regions.counts) * np.sqrt(regions.counts).sum())
-    least = least_scores(form, node, dual, 0.02 * allowance * shares.min())
+    found, least = least_scores(form, node, dual, 0.02 * allowance * shares.min())
     spare = base + regions.counts @ least - aim
     if not math.isfinite(spare):
-        return None
+        return node, True
     tolerances = max(0.999 * spare, 0.25 * allowance) * shares
     groups = np.repeat(np.arange(len(shares)), np.diff(regions.first))
-    return Attempt(dual, base, aim, slack, least - tolerances, tolerances, regions.pieces, groups)
+    attempt = Attempt(
+        dual, base, aim, slack, least - tolerances, tolerances, regions.pieces, groups
+    )
+    held = spare > 0.25 * allowance
+    return replace(node if held else node.with_spares(found), attempt=attempt), bool(held)
 
 
 def _damping(form: Form, node: Node, dual: Array, loss: float) -> float:

@@ -1,6 +1,8 @@
 """Choose the cut that raises both children's relaxations most, by trying several."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
@@ -12,7 +14,8 @@ from gota.proof.dual.node import Cut, Node
 from gota.proof.dual.relaxation import relaxed
 
 _LEAST_TRIALS, _MOST_TRIALS = 8, 40
-_TRIAL_SWEEPS = 3
+_TRIAL_SHARE = 0.3  # of the cost of the last inner search, for first looks at cuts
+_SWEEPS = (2, 4, 12)  # of a child's first, second and last round
 _LEAST_GAIN = 0.003  # of the gap: counted for a child that gains nothing
 _LARGEST_HALVED_GROUP = 3
 _MAX_COST = 1e9
@@ -37,28 +40,56 @@ class _Group(NamedTuple):
     columns: Array  # each candidate's outputs, as the loss sees them
 
 
+@dataclass(eq=False)
+class _Trial:
+    """A cut whose children are solved a few sweeps at a time. Their values only fall."""
+
+    cut: Cut
+    unsolved: Iterator[Node]
+    children: list[Node] = field(default_factory=list)
+    rounds: list[int] = field(default_factory=list)  # that each child may still be given
+    merit: float = math.inf
+
+    def refine(self, form: Form, parent: Node) -> float:
+        """Work on the child that has had least, and return the cost."""
+        if (child := next(self.unsolved, None)) is not None:
+            self.children.append(child)
+            self.rounds.append(len(_SWEEPS))
+        if not self.children:
+            self.merit = -math.inf
+            return 0.0
+        side = int(np.argmax(self.rounds))
+        solved = relaxed(form, self.children[side], _SWEEPS[-self.rounds[side]])
+        self.children[side] = solved.node
+        self.rounds[side] = 0 if solved.converged else self.rounds[side] - 1
+        gap = max(parent.cutoff - parent.value, 0.05 * (parent.cutoff - parent.lower))
+        gains = [(child.value - parent.value) / gap for child in self.children] + [math.inf]
+        self.merit = math.prod(min(max(0.0, gain), 1.1) + _LEAST_GAIN for gain in gains[:2])
+        return solved.cost
+
+    @property
+    def finished(self) -> bool:
+        return self.merit < 0 or (len(self.children) == 2 and not any(self.rounds))
+
+
 def branch(form: Form, node: Node) -> Branching | None:
     """None if no region can be cut. The trials cost about as much as the last inner search."""
-    gap = max(node.cutoff - node.value, 0.05 * (node.cutoff - node.lower))
-    best, best_merit, cost, trials = None, -1.0, 0.0, 0
+    trials: list[_Trial] = []
+    cost, allowed = 0.0, min(_TRIAL_SHARE * node.last_cost, _MAX_COST)
     for cut in islice(_candidates(form, node), _MOST_TRIALS):
-        children, merit = [], 1.0
-        for child in node.children(cut):
-            solved = relaxed(form, child, _TRIAL_SWEEPS)
-            cost += solved.cost
-            merit *= min(max(0.0, (solved.node.value - node.value) / gap), 1.1) + _LEAST_GAIN
-            children.append(solved.node)
-            if merit * (1.1 + _LEAST_GAIN) < best_merit:
-                break
-        if len(children) == 2 and merit > best_merit:
-            best, best_merit = (cut, children), merit
-        trials += bool(children)
-        if best and (cost > _MAX_COST or (trials >= _LEAST_TRIALS and cost > node.last_cost)):
+        trials.append(_Trial(cut, node.children(cut)))
+        cost += trials[-1].refine(form, node)
+        if cost > (allowed if len(trials) >= _LEAST_TRIALS else _MAX_COST):
             break
-    if best is None:
+    if not any(trial.children for trial in trials):
         cut = _bisection(node)
-        best = cut, list(node.children(cut))
-    return Branching(*best, cost) if best[1] else None
+        children = list(node.children(cut))
+        return Branching(cut, children, cost) if children else None
+    while True:
+        leader = max(trials, key=lambda trial: trial.merit)
+        if leader.finished or (cost > 3 * _MAX_COST and len(leader.children) == 2):
+            return Branching(leader.cut, leader.children, cost)
+        cost += leader.refine(form, node)
 
 
 def _candidates(form: Form, node: Node) -> Iterator[Cut]:

@@ -18,11 +18,13 @@ def descended(
     return ends, descend_all(form.values, regions, form.alpha, form.padded(dual), ends, accuracy)
 
 
-def least_scores(form: Form, node: Node, dual: Array, accuracy: float) -> Array:
-    """Per group, the least score near any of the node's candidates."""
+def least_scores(form: Form, node: Node, dual: Array, accuracy: float) -> tuple[Mixture, Array]:
+    """Per group, the unit of least score near any of the node's candidates, and that score."""
+    ends, scores = descended(form, node, dual, node.mixture, accuracy)
     least = np.full(len(node.regions), np.inf)
-    np.minimum.at(least, node.mixture.group, descended(form, node, dual, node.mixture, accuracy)[1])
-    return least
+    np.minimum.at(least, ends.group, scores)
+    best = ends.take(scores == least[ends.group])
+    return best._replace(mass=np.zeros(len(best.mass))), least
 
 
 def probe(form: Form, node: Node, dual: Array, max_cost: float) -> tuple[Mixture, float]:
@@ -30,12 +32,12 @@ def probe(form: Form, node: Node, dual: Array, max_cost: float) -> tuple[Mixture
 
     Each one that the inner search found instead would make it start again.
     """
-    each = 300.0 * form.values.shape[1] + 10_000.0
+    each = 600.0 * form.values.shape[1] + 30_000.0
     count = int(max_cost / each)
     if count < len(node.mixture.mass):
         return node.mixture.take(slice(0)), 0.0
     tolerance = 0.03 * max(abs(node.cutoff - node.value), node.cutoff - node.lower) / node.counts
-    bar = least_scores(form, node, dual, 0.1 * tolerance.min()) - tolerance
+    bar = least_scores(form, node, dual, 0.1 * tolerance.min())[1] - tolerance
     starts = _random_units(form, node, count)
     ends, scores = descended(form, node, dual, starts, 0.1 * tolerance.min())
     shortfall = (scores - bar[starts.group]) / tolerance[starts.group]

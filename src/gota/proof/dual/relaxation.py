@@ -10,7 +10,7 @@ from gota.proof.dual.form import Form
 from gota.proof.dual.losses import Squared
 from gota.proof.dual.node import Node
 
-_ACCURACY = 0.03  # of the value, as a share of its distance from the cutoff
+_ACCURACY = 0.02  # of the value, as a share of its distance from the cutoff
 _MAX_NEWTON_STEPS = 8
 _MAX_COLUMNS = 400
 
