@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gota import datasets as datasets
     from gota import report as report
+    from gota.checker import ProofRefused as ProofRefused
     from gota.errors import InputError as InputError
     from gota.estimators.classifier import GlobalMLPClassifier as GlobalMLPClassifier
     from gota.estimators.loading import from_sklearn as from_sklearn
     from gota.estimators.loading import load as load
     from gota.estimators.regressor import GlobalMLPRegressor as GlobalMLPRegressor
+    from gota.fitting.verifying import verify as verify
     from gota.io.model_file import load_model as load_model
     from gota.model.certificate import Certificate as Certificate
     from gota.model.model import Model as Model
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from gota.network import Layer as Layer
     from gota.network import Network as Network
     from gota.problem import Problem as Problem
+    from gota.proof import certify as certify
     from gota.search.cascade import cascade_network as cascade_network
     from gota.search.pruning import prune as prune
     from gota.search.subnetworks import compact as compact
@@ -36,9 +39,11 @@ _HOMES = {
     "Model": "model.model",
     "Network": "network",
     "Problem": "problem",
+    "ProofRefused": "checker",
     "Result": "model.result",
     "Status": "model.result",
     "cascade_network": "search.cascade",
+    "certify": "proof",
     "compact": "search.subnetworks",
     "from_sklearn": "estimators.loading",
     "load": "estimators.loading",
@@ -47,6 +52,7 @@ _HOMES = {
     "minimize": "solving.minimize",
     "prune": "search.pruning",
     "solve": "solving.solve",
+    "verify": "fitting.verifying",
 }
 _MODULES = ("datasets", "report")
 

@@ -19,12 +19,13 @@ sys.exit(code)
     [
         ("--help", ""),
         ("solvers", ""),
+        ("verify proof curve.csv", "numpy pandas"),
         ("export model.json -o model.c", "numpy"),
         ("predict model.json curve.csv -o out.csv", "numpy pandas"),
     ],
 )
 def test_a_light_command_loads_no_heavy_library(gota, line, allowed):
-    gota("fit curve.csv --hidden 3 --alpha 0.01 --solver lm -o model.json")
+    gota("fit curve.csv --hidden 0 --alpha 1 --solver lm --proof proof -o model.json")
     command = [sys.executable, "-c", SCRIPT, *line.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert set(done.stdout.splitlines()[-1].split()) <= set(allowed.split())

@@ -9,6 +9,7 @@ from support import XOR_X, XOR_Y
 
 import gota
 from gota import GlobalMLPClassifier, GlobalMLPRegressor, InputError, Status
+from gota.solving.names import SOLVERS
 
 LINE = np.linspace(-1, 1, 60)[:, None]
 WAVE = np.sin(3 * LINE[:, 0])
@@ -80,10 +81,11 @@ def test_too_small_a_budget_still_predicts_and_names_the_limit(budget, status, h
 
 def test_sample_weights_equal_repeated_and_dropped_rows():
     X, y, counts = LINE[::5], WAVE[::5], np.tile([2, 0, 1], 4)
-    weighted, repeated = (GlobalMLPRegressor((1,), alpha=0.1) for _ in range(2))
+    weighted, repeated = (GlobalMLPRegressor((1,), alpha=0.1, certify=True) for _ in range(2))
     weighted.fit(X, y, counts)
     repeated.fit(X.repeat(counts, axis=0), y.repeat(counts))
     assert weighted.objective_ == repeated.objective_
+    assert weighted.certificate_.lower_bound == repeated.certificate_.lower_bound
     np.testing.assert_equal(vars(weighted.model_.scaling), vars(repeated.model_.scaling))
     np.testing.assert_array_equal(weighted.model_.input_range, repeated.model_.input_range)
 
@@ -101,6 +103,16 @@ def test_an_option_that_would_be_ignored_is_an_error():
         gota.make_solver("lm", momentum=0.9)
     with pytest.raises(InputError, match="gap"):
         GlobalMLPRegressor(gap=0.1).fit(LINE, WAVE)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_every_solver_fits_through_the_estimator_and_has_a_history(solver):
+    hidden = () if solver == "perceptron" else (2,)
+    options = {"alpha": 0, "weight_bound": 10, "standardize": False, "effort": 0.005}
+    model = GlobalMLPRegressor(hidden, "logistic", output_activation="logistic", **options)
+    result = model.set_params(solver=solver).fit(XOR_X, XOR_X.max(axis=1)).result_
+    assert result.solver == solver
+    assert result.history[0].objective >= result.history[-1].objective == model.objective_
 
 
 def test_huge_targets_give_a_finite_fit():

@@ -11,8 +11,10 @@ from gota.cli.fit import fit
 from gota.cli.groups import with_groups
 from gota.cli.predict import predict
 from gota.cli.run import run
+from gota.cli.sizes import sizes
 from gota.cli.solvers import solvers
 from gota.cli.terminal import say
+from gota.cli.verify import verify
 
 app = typer.Typer(
     add_completion=False,
@@ -36,5 +38,5 @@ def _gota(
     """Train small feedforward networks to their global optimum, and prove how close you got."""
 
 
-for command in (fit, predict, export, solvers, compare, run):
+for command in (fit, predict, verify, export, sizes, solvers, compare, run):
     app.command()(with_groups(command))

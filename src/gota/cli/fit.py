@@ -1,14 +1,15 @@
 """gota fit"""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
-from gota.cli.fit_options import Method, Outputs, Testing
+from gota.cli.fit_options import Method, Proving, Testing
 from gota.cli.options import (
     Columns,
     Data,
     LongRun,
+    Outputs,
     Reading,
     Search,
     Units,
@@ -16,7 +17,7 @@ from gota.cli.options import (
     parse_hidden,
     parse_solver_options,
 )
-from gota.cli.terminal import ExitCode, errors_in_flags, print_json
+from gota.cli.terminal import ExitCode, errors_in_flags, note, print_json
 
 if TYPE_CHECKING:
     from gota.fitting.settings import Settings
@@ -29,6 +30,7 @@ def fit(
     method: Method,
     units: Units,
     search: Search,
+    proving: Proving,
     testing: Testing,
     long_run: LongRun,
     reading: Reading,
@@ -40,41 +42,39 @@ def fit(
     from gota.cli.summary import fit_record, new_row_lines, print_summary
     from gota.cli.tables import read_training
     from gota.fitting.pipeline import fit_model
+    from gota.fitting.proving import before_a_proof, certified
     from gota.io.atomic import check_outputs
 
-    check_outputs([outputs.output, outputs.report, long_run.checkpoint], [data, testing.test])
+    written = [outputs.output, outputs.report, proving.proof, long_run.checkpoint]
+    check_outputs(written, [data, testing.test])
     check_report(outputs.report)
-    settings = _settings(method, units, search)
+    settings = _settings(method, units, search, proving)
     rows, account = read_training(data, reading, columns, testing.group)
     new_rows = NewRows.prepare(testing, reading, rows, account.groups, search.seed)
-    identity = rows, settings, new_rows.folds
+    identity = rows, settings, new_rows.folds, testing.test is None, proving.proof is None
     with errors_in_flags(), open_job(search, long_run, identity) as job:
-        with job.time_share(new_rows.share_for_the_fit):
-            fitted = fit_model(rows, settings, job)
-        save(fitted.model, outputs.output)
-        record: dict[str, Any] = fit_record(fitted.model, rows, account.dropped)
-        record |= new_rows.held_out_error(fitted, settings, job)
-        record |= new_rows.test_error(fitted.model, job)
-        record["seconds"] = job.seconds
-    if outputs.as_json:
-        print_json(record)
-    else:
-        print_summary(record)
-    facts = new_row_lines(record)
-    save_report(
-        outputs.report,
-        fitted.model,
-        rows,
-        source=data.name,
-        sizes=fitted.sizes,
-        facts=facts,
-        notes=account.notes,
-    )
+        with before_a_proof(settings, job):
+            with job.time_share(new_rows.share_for_the_fit):
+                fitted = fit_model(rows, settings, job)
+            if not settings.certify:
+                save(fitted.model, outputs.output)
+            errors = new_rows.held_out_error(fitted, settings, job)
+        if settings.certify:
+            fitted = certified(fitted, settings, job, proving.proof)
+            save(fitted.model, outputs.output)
+        errors |= new_rows.test_error(fitted.model, job)
+        effort = {"rows_left_out": account.dropped, "seconds": job.seconds}
+    if proving.proof and fitted.model.certificate:
+        note(f"Wrote the proof to {proving.proof}.")
+    record = fit_record(fitted.model, rows) | errors | effort
+    (print_json if outputs.as_json else print_summary)(record)
+    content = {"sizes": fitted.sizes, "facts": new_row_lines(record), "notes": account.notes}
+    save_report(outputs.report, fitted.model, rows, source=data.name, **content)
     if job.interrupted:
         raise typer.Exit(ExitCode.INTERRUPTED)
 
 
-def _settings(method: Method, units: Units, search: Search) -> "Settings":
+def _settings(method: Method, units: Units, search: Search, proving: Proving) -> "Settings":
     from gota.solving.names import make_solver
 
     solver = make_solver(method.solver, **parse_solver_options(method.solver_options))
@@ -85,4 +85,7 @@ def _settings(method: Method, units: Units, search: Search) -> "Settings":
             hidden=parse_hidden(method.hidden),
             solver=solver,
             target_objective=method.target_objective,
+            certify=proving.certify or proving.proof is not None,
+            gap=proving.gap,
+            abs_gap=proving.abs_gap,
         )

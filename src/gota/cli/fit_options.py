@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Annotated
 
 from gota.cli.options import (
+    Certify,
+    Gap,
     Hidden,
-    Json,
-    Output,
-    Report,
     Solver,
     SolverOptions,
     TargetObjective,
@@ -18,18 +17,23 @@ from gota.cli.options import (
 
 
 @dataclass(frozen=True)
-class Outputs:
-    output: Output = None
-    report: Report = None
-    as_json: Json = False
-
-
-@dataclass(frozen=True)
 class Method:
     hidden: Hidden = "auto"
     solver: Solver = "auto"
     solver_options: SolverOptions = None
     target_objective: TargetObjective = None
+
+
+@dataclass(frozen=True)
+class Proving:
+    certify: Certify = False
+    gap: Gap = 1e-3
+    abs_gap: Annotated[
+        float, option("Proof", "--abs-gap", "G", "Or this much of it, whichever is more.")
+    ] = 1e-9
+    proof: Annotated[
+        Path | None, option("Proof", "--proof", "FILE", "Certify, and keep this for gota verify.")
+    ] = None
 
 
 _testing = partial(option, "Error on new rows")

@@ -27,10 +27,16 @@ Data = Annotated[
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model from gota fit -o.")]
 Json = Annotated[bool, option(None, "--json", None, "Print the result as JSON.")]
-Output = Annotated[Path | None, option(None, "-o --output", "MODEL.json", "Save the model.")]
-Report = Annotated[
-    Path | None, option(None, "--report", "FILE.html", "Write a page of plots about the fit.")
-]
+
+
+@dataclass(frozen=True)
+class Outputs:
+    output: Annotated[Path | None, option(None, "-o --output", "MODEL", "Save the model.")] = None
+    report: Annotated[
+        Path | None, option(None, "--report", "FILE.html", "Write a page of plots about the fit.")
+    ] = None
+    as_json: Json = False
+
 
 _reading = partial(option, "Reading the table (worked out from the file by default)")
 
@@ -121,6 +127,9 @@ class Search:
     seed: Annotated[int, _search("--seed", "N", "The random seed.")] = 0
     jobs: Annotated[int | None, _search("--jobs", "N", "Threads. Default: every core.")] = None
 
+
+Certify = Annotated[bool, option("Proof", "--certify", None, "Also prove a lower bound.")]
+Gap = Annotated[float, option("Proof", "--gap", "G", "The share of the objective left unproved.")]
 
 _long = partial(option, "Long runs")
 

@@ -64,8 +64,11 @@ def read_training(
 
 
 def read_as_fitted(path: Path, reading: Reading, schema: Schema) -> Dataset:
+    return as_fitted(read(path, reading, schema.missing_markers), schema)
+
+
+def as_fitted(table: Table, schema: Schema) -> Dataset:
     """Inputs and targets, encoded as in an earlier fit."""
-    table = read(path, reading, schema.missing_markers)
     rows = match_rows(table, schema.encoding, schema.targets, schema.classes, schema.weights_column)
     note(*rows.notes)
     return Dataset(schema, rows.X, rows.y, rows.sample_weight)

@@ -19,6 +19,7 @@ _FLAGS = {
     "hidden_layer_sizes": "--hidden",
     "log_target": "--log-target",
     "max_rmse": "--max-rmse",
+    "max_width": "--max-width",
     "max_time": "--max-time",
     "n_jobs": "--jobs",
     "output_activation": "--output-activation",

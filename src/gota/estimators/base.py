@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from gota.errors import InputError, check_number
 from gota.estimators.fitted import FittedNetwork
+from gota.estimators.sizes import SizedEstimators
 from gota.fitting.arrays import checked_sample_weight, learn_inputs
 from gota.fitting.dataset import Dataset
 from gota.fitting.settings import Settings, check_flag, checked_alpha, checked_hidden
-from gota.io.atomic import PathLike
+from gota.io.atomic import PathLike, check_outputs
 from gota.model.model import Model
 from gota.model.schema import Schema
 from gota.network import Array
@@ -58,6 +60,7 @@ class GlobalMLP(FittedNetwork, ABC):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
+        proof: PathLike | None = None,
         checkpoint: PathLike | None = None,
         executor: Any = None,
     ) -> Self:
@@ -66,22 +69,58 @@ class GlobalMLP(FittedNetwork, ABC):
         X is an array of numbers, or a data frame whose text and categorical columns become
         categories. Ctrl-C ends the fit with a warning, and keeps the best model so far.
 
+        `proof` names a file for `gota.verify`, and implies `certify=True`.
         `checkpoint` names a file that keeps the state, from which the same call resumes.
         `executor` is a Dask client or scheduler address, or a `concurrent.futures.Executor`.
         """
         from gota.fitting.pipeline import fit_model  # loads Numba, which predicting does not need
+        from gota.fitting.proving import before_a_proof, certified
 
         check_flag("warm_start", self.warm_start)
         warm = getattr(self, "model_", None) if self.warm_start else None
         # Repeating a warm fit with one seed would repeat its moves.
         earlier_fits = 0 if warm is None else getattr(self, "_fits", 1)
         settings = self._settings(earlier_fits)
+        if proof is not None:
+            check_outputs([proof, checkpoint])
+            settings = replace(settings, certify=True)
         data = self._dataset(X, y, sample_weight, warm)
-        identity = data, settings, None if warm is None else warm.weights
+        identity = data, settings, None if warm is None else warm.weights, proof is None
         with self._job(identity, checkpoint, executor) as job:
-            self._adopt(fit_model(data, settings, job, warm=warm).model)
-        self._fits = earlier_fits + 1
+            with before_a_proof(settings, job):
+                fit = fit_model(data, settings, job, warm=warm)
+            self._adopt(fit.model)  # kept even if the proof turns out to need a weight_bound
+            self._fits = earlier_fits + 1
+            if settings.certify:
+                self._adopt(certified(fit, settings, job, proof).model)
         return self
+
+    def size_path(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        max_rmse: float | None = None,
+        max_width: int | None = None,
+    ) -> SizedEstimators[Self]:
+        """The best network at each width of one hidden layer. This estimator stays as it is.
+
+        With `max_rmse`, the path ends at the smallest network with that training RMSE at
+        `alpha=0`, and each smaller one is "proved impossible" or only "not found".
+        """
+        from gota.fitting.sizing import fit_sizes
+
+        settings, data = self._settings(), self._dataset(X, y, sample_weight, None)
+        with self._job() as job:
+            found = fit_sizes(data, settings, job, max_width, max_rmse)
+            path, estimators = found.path, {}
+            for size in path.sizes:
+                fitted = clone(self).set_params(hidden_layer_sizes=size.hidden, alpha=size.alpha)
+                fitted._adopt(found.model(size))
+                fitted.objective_, estimators[size] = size.objective, fitted
+        best = None if path.chosen is None else estimators[path.chosen]
+        return SizedEstimators(path.sizes, tuple(estimators.values()), best, path.domain)
 
     def estimate_error(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None

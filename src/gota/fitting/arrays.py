@@ -1,13 +1,14 @@
 """From arrays and data frames, as Python users pass them, to encoded rows."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gota.errors import InputError
+from gota.fitting.dataset import Dataset
 from gota.model.schema import Schema
 from gota.network import Array
 from gota.tables.encoding import Encoding
@@ -54,6 +55,32 @@ def encode_inputs(X: Any, schema: Schema, to_matrix: ToMatrix, user: str) -> Arr
     return encode_frame(pd.DataFrame(X).infer_objects() if frame is None else frame, encoding)
 
 
+def labelled_rows(schema: Schema, X: Any, y: Any, sample_weight: Any = None) -> Dataset:
+    """Inputs and targets, encoded as in the fit."""
+    inputs = encode_inputs(X, schema, plain_matrix, "the model")
+    if np.size(y) != len(inputs) * len(schema.targets) or len(y) != len(inputs):
+        wanted = (len(inputs), len(schema.targets))
+        raise InputError(f"y must have the shape {wanted}; got {np.shape(y)}")
+    if schema.classes:
+        targets: np.ndarray = schema.class_codes(y)
+    else:
+        targets = plain_matrix(np.reshape(np.asarray(y), (len(inputs), -1)))
+        if not np.isfinite(targets).all():
+            raise InputError("y contains NaN or infinity")
+    return Dataset(schema, inputs, targets, checked_sample_weight(sample_weight, len(inputs)))
+
+
+def plain_matrix(values: Any) -> Array:
+    """A `ToMatrix` that does without scikit-learn."""
+    try:
+        matrix = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Expected numbers: {error}") from None
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(f"Expected rows and columns; got the shape {matrix.shape}")
+    return matrix
+
+
 def checked_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
     if sample_weight is None:
         return None
@@ -98,7 +125,7 @@ def _matrix(X: Any, to_matrix: ToMatrix) -> Array:
     return to_matrix(X)
 
 
-def _finite(matrix: Array, names: "list[str] | tuple[str, ...]") -> Array:
+def _finite(matrix: Array, names: Sequence[str]) -> Array:
     finite = np.isfinite(matrix)
     if finite.all():
         return matrix

@@ -27,12 +27,19 @@ class Fit:
 
 
 def fit_model(data: Dataset, settings: Settings, job: Job, *, warm: Model | None = None) -> Fit:
-    """Fit the rows. With `warm`, go on from that model, and keep its scaling and what it chose."""
+    """Fit the rows. With `warm`, go on from that model, and keep its scaling and what it chose.
+
+    A proof is the next stage, `gota.fitting.proving.certified`.
+    """
     solver = _solver(settings)
     if warm is not None:
         settings = continued(settings, warm)
     problem = first_problem(data, settings, warm)
     solver.check(problem)
+    if settings.certify:
+        from gota.proof import check_certifiable  # the bounds' kernels take a while to import
+
+        check_certifiable(problem)
     budget = Budget(settings.effort, settings.target_objective)
     start = None if warm is None else warm.weights
     sizes: tuple[Size, ...] = ()
