@@ -23,7 +23,7 @@ from gota.proof.parts import evaluations_per_second
 MAX_INPUTS = 8
 MAX_UNITS = 1_000
 MAX_POWERS = 2**22  # distinct rows times the monomials of a row
-_COST_PER_SECOND = 6e9
+_COST_PER_SECOND = 7e9
 _LARGEST = 1e9  # of an input, a weight or an argument: keeps tenth powers finite
 _LEAST_LIMIT = 1e-6  # half-open boxes need some width
 _ABOVE = 1 + 2.0**-40
