@@ -124,7 +124,7 @@ class Cluster(ABC):
         if self._failures == 1:
             _log.warning("The cluster failed (%s); this machine does the round instead.", cause)
         elif self._failures == _MAX_FAILURES:
-            self.width = 1
+            self.width = 0
             _log.warning("The cluster keeps failing (%s); this machine goes on alone.", cause)
 
 

@@ -160,9 +160,9 @@ class Job:
             _sender.reset(token)
 
     @property
-    def width(self) -> int:
-        """How many tasks can run at once. It may shape what is computed ahead, never a result."""
-        return self.cluster.width if self.cluster else self.workers.count
+    def capacity(self) -> int:
+        """Tasks that keep the workers busy. It may shape what is computed ahead, never a result."""
+        return max(4 * self.workers.count, 16 * self.cluster.width if self.cluster else 0)
 
     def stop_reason(self) -> Status | None:
         if self.interrupted:

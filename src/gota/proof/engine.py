@@ -2,24 +2,24 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gota.errors import check_number
+from gota.errors import InputError, check_number
 from gota.network import Array
 from gota.problem import Run, Solver, Status
-from gota.proof.parts import Bound, Division, Evaluation, Evidence, Nodes, Split, Strategy
+from gota.proof.parts import Evaluation, Strategy
 from gota.proof.queue import Queue
+from gota.proof.rounds import Expansion, Round, expand, plan
 from gota.proof.writer import ProofWriter
 
 # Nodes close at this share of the tolerance. The rest absorbs the rounding of the upper bound and
 # the margin below, which lets a checker with its own rounding confirm the claim.
 _CLOSING_SHARE = 0.98
 _MARGIN_SHARE, _LEAST_MARGIN, _MOST_MARGIN = 0.01, 1e-10, 1e-6
-_DIVE_DEPTH = 200  # levels that a depth-first round may pile up
 
 
 @dataclass(eq=False)
@@ -31,12 +31,16 @@ class Tree:
     closed_bound: float = math.inf  # the least bound of any node that left the queue unsplit
     cutoff: float = math.inf  # the queue holds only nodes below it
     unsplit: int = 0  # nodes that left the queue although their bound was below the cutoff
+    planned: list[Round] = field(default_factory=list)  # open nodes too; the next round is last
+    least_queued: float = math.inf  # no node in the queue has a lower bound
 
+    @property
+    def n_open(self) -> int:
+        return self.queue.size + sum(len(each.ids) for each in self.planned)
 
-class _Task(NamedTuple):
-    parents: Nodes
-    cutoff: float
-    record: bool
+    @property
+    def is_exhausted(self) -> bool:
+        return self.queue.size == 0 and not self.planned
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,11 +69,19 @@ class BranchAndBound(Solver[Tree]):
         run.tally.lower_bound = self._claim(run, strategy.floor)
         return Tree(Queue(strategy.bound.root()[:0]))
 
+    def resume(self, run: Run, state: Tree, log: Iterator[Any]) -> None:
+        """The proof file is written afresh, from the rounds that the checkpoint logged."""
+        if writer := self.writer():
+            for record in log:
+                writer.add(record)
+            if writer.n_nodes != state.n_nodes:
+                raise InputError(
+                    "The checkpoint was made without a proof file, so it cannot give one; "
+                    "to start afresh, delete it or name another checkpoint"
+                )
+
     def step(self, run: Run, state: Tree) -> Status | None:
-        strategy, writer = run.prepared(lambda: self.strategy(run)), self.writer()
-        if writer and writer.n_nodes != state.n_nodes:
-            # Resumed from a checkpoint: the file must hold the whole tree, so grow it again.
-            vars(state).update(vars(self.start(run)))
+        strategy = run.prepared(lambda: self.strategy(run))
         for _ in range(strategy.rounds):
             if self._is_closed(run):
                 break
@@ -77,43 +89,46 @@ class BranchAndBound(Solver[Tree]):
                 self._plant(run, state, strategy)
             else:
                 self._branch(run, state, strategy)
-            self._settle(run, state, strategy)
-            if state.queue.size == 0 or run.stop_reason():
+            if state.is_exhausted or run.stop_reason():
                 break
-        run.notes.update(nodes=state.n_nodes, open_nodes=state.queue.size)
+        run.notes.update(nodes=state.n_nodes, open_nodes=state.n_open)
         if self._is_closed(run):
             return Status.OPTIMAL
-        return Status.EXHAUSTED if state.queue.size == 0 else None
+        return Status.EXHAUSTED if state.is_exhausted else None
 
     def _plant(self, run: Run, tree: Tree, strategy: Strategy) -> None:
         bound, writer = strategy.bound, self.writer()
         root = bound.evaluate(bound.root(), self._cutoff(run), writer is not None)
         if writer:
-            writer.add_root(root)
+            run.log(writer.add_root(root))
         self._admit(run, tree, strategy, root, np.array([-np.inf]))
+        self._settle(run, tree, strategy)
 
     def _branch(self, run: Run, tree: Tree, strategy: Strategy) -> None:
-        queue, writer = tree.queue, self.writer()
-        count, order = min(strategy.batch * strategy.tasks, run.iterations_left), strategy.order
-        room = int(queue.size * self.max_memory / queue.peak_bytes)
-        if queue.size + count > room:
-            count, order = min(count, 1 + room // _DIVE_DEPTH), "depth_first"
-        parents, ids, lower = queue.take(count, order)
-        tasks = [
-            _Task(parents[first : first + strategy.batch], tree.cutoff, writer is not None)
-            for first in range(0, len(parents), strategy.batch)
-        ]
-        division, evaluation = _joined(run.map(_expand, tasks, (strategy.bound, strategy.split)))
-        stuck = lower[division.counts == 0]
+        if not tree.planned:
+            limits = run.iterations_left, self.max_memory
+            tree.planned = plan(tree.queue, strategy, tree.cutoff, *limits)
+            tree.least_queued = tree.queue.least_bound()
+        for done, expansion in expand(run, strategy, tree.planned, self.writer() is not None):
+            self._take_in(run, tree, strategy, done, expansion)
+            self._settle(run, tree, strategy)
+            if self._is_closed(run) or run.stop_reason():
+                return
+
+    def _take_in(
+        self, run: Run, tree: Tree, strategy: Strategy, done: Round, expansion: Expansion
+    ) -> None:
+        division, evaluation = expansion
+        stuck = done.lower[division.counts == 0]
         tree.closed_bound = float(stuck.min(initial=tree.closed_bound))
         tree.unsplit += len(stuck)
-        run.spend(0, iterations=len(ids) - len(stuck))
+        run.spend(0, iterations=len(done.ids) - len(stuck))
         if evaluation is None:
             return
-        inherited = np.repeat(lower, division.counts)
-        if writer:
+        inherited = np.repeat(done.lower, division.counts)
+        if writer := self.writer():
             needed = evaluation.lower > np.maximum(inherited, run.tally.lower_bound or 0.0)
-            writer.add_round(ids, division, evaluation, needed)
+            run.log(writer.add_round(done.ids, division, evaluation, needed))
         self._admit(run, tree, strategy, evaluation, inherited)
 
     def _admit(
@@ -126,6 +141,7 @@ class BranchAndBound(Solver[Tree]):
         is_open = lower < self._cutoff(run)
         ids = tree.n_nodes + np.flatnonzero(is_open)
         tree.queue.push(evaluation.nodes[is_open], ids, lower[is_open], upper[is_open])
+        tree.least_queued = float(lower[is_open].min(initial=tree.least_queued))
         tree.closed_bound = float(lower[~is_open].min(initial=tree.closed_bound))
         tree.n_nodes += len(lower)
 
@@ -135,7 +151,8 @@ class BranchAndBound(Solver[Tree]):
         if cutoff < tree.cutoff:
             tree.cutoff = cutoff
             tree.closed_bound = min(tree.closed_bound, tree.queue.prune(cutoff))
-        searched = min(tree.closed_bound, tree.queue.least_bound())
+        least_planned = tree.planned[-1].least_ahead if tree.planned else math.inf
+        searched = min(tree.closed_bound, tree.least_queued, least_planned)
         bound = max(searched, strategy.floor) if strategy.covers_domain else strategy.floor
         run.tally.lower_bound = self._claim(run, bound)
 
@@ -159,37 +176,3 @@ class BranchAndBound(Solver[Tree]):
 def check_tolerances(gap: float, abs_gap: float) -> None:
     check_number("gap", gap, at_least=0, at_most=1)
     check_number("abs_gap", abs_gap, at_least=0)
-
-
-def _expand(parts: tuple[Bound, Split], task: _Task) -> tuple[Division, Evaluation | None]:
-    bound, split = parts
-    division = split.divide(task.parents)
-    if len(division.children) == 0:
-        return division, None
-    evaluation = bound.evaluate(division.children, task.cutoff, task.record)
-    return Division(division.children[:0], division.counts, division.evidence), evaluation
-
-
-def _joined(
-    outcomes: list[tuple[Division, Evaluation | None]],
-) -> tuple[Division, Evaluation | None]:
-    if len(outcomes) == 1:
-        return outcomes[0]
-    divisions = [division for division, _ in outcomes]
-    counts: NDArray[np.int64] = np.concatenate([division.counts for division in divisions])
-    whole = Division(divisions[0].children, counts, _stacked([d.evidence for d in divisions]))
-    parts = [evaluation for _, evaluation in outcomes if evaluation is not None]
-    if not parts:
-        return whole, None
-    points = [part.points for part in parts if part.points is not None]
-    return whole, Evaluation(
-        np.concatenate([part.nodes for part in parts]),
-        np.concatenate([part.lower for part in parts]),
-        sum(part.work for part in parts),
-        np.concatenate(points) if points else None,
-        _stacked([part.evidence for part in parts]),
-    )
-
-
-def _stacked(parts: list[Evidence]) -> Evidence:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

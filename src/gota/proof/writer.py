@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,13 @@ from gota.network import Array
 from gota.proof.parts import Division, Evaluation, Evidence
 
 FORMAT, VERSION = "gota-proof", 1
+
+
+class Record(NamedTuple):
+    """One round, as it stands in the file."""
+
+    n_nodes: int
+    members: dict[str, NDArray[Any]]
 
 
 class ProofWriter:
@@ -29,8 +36,8 @@ class ProofWriter:
     def __exit__(self, *_: object) -> None:
         self._archive.close()
 
-    def add_root(self, root: Evaluation) -> None:
-        self._add_nodes(root, root.lower > 0)
+    def add_root(self, root: Evaluation) -> Record:
+        return self.add(Record(len(root.lower), _bounds(root, root.lower > 0)))
 
     def add_round(
         self,
@@ -38,13 +45,24 @@ class ProofWriter:
         division: Division,
         children: Evaluation,
         needed: NDArray[np.bool_],
-    ) -> None:
+    ) -> Record:
         """`needed` marks the children whose own bound may come to support the claim."""
         was_split = division.counts > 0
-        self._write("parents", parents[was_split])
-        self._write("counts", division.counts[was_split].astype(np.int32))
-        self._write_evidence("split", division.evidence, was_split)
-        self._add_nodes(children, needed)
+        members: Evidence = {
+            "parents": parents[was_split],
+            "counts": division.counts[was_split].astype(np.int32),
+            **_evidence("split", division.evidence, was_split),
+            **_bounds(children, needed),
+        }
+        return self.add(Record(len(needed), members))
+
+    def add(self, record: Record) -> Record:
+        for name, values in record.members.items():
+            with self._archive.open(f"{self._n_rounds}/{name}.npy", "w", force_zip64=True) as file:
+                np.lib.format.write_array(file, values, allow_pickle=False)
+        self.n_nodes += record.n_nodes
+        self._n_rounds += 1
+        return record
 
     def conclude(
         self,
@@ -59,21 +77,21 @@ class ProofWriter:
         with self._archive.open("header.json", "w") as member:
             member.write(json.dumps(header, allow_nan=False).encode())
 
-    def _add_nodes(self, nodes: Evaluation, needed: NDArray[np.bool_]) -> None:
-        self._write("bounded", np.flatnonzero(needed).astype(np.int32))
-        self._write("lower", nodes.lower[needed])
-        self._write_evidence("bound", nodes.evidence, needed)
-        self.n_nodes += len(needed)
-        self._n_rounds += 1
 
-    def _write_evidence(self, group: str, evidence: Evidence, chosen: NDArray[np.bool_]) -> None:
-        for name, values in evidence.items() if chosen.any() else ():
-            values = values[chosen]
-            if values.dtype == object:
-                self._write(f"{group}/{name}.lengths", np.array([len(entry) for entry in values]))
-                values = np.concatenate(list(values))
-            self._write(f"{group}/{name}", values)
+def _bounds(nodes: Evaluation, needed: NDArray[np.bool_]) -> Evidence:
+    return {
+        "bounded": np.flatnonzero(needed).astype(np.int32),
+        "lower": nodes.lower[needed],
+        **_evidence("bound", nodes.evidence, needed),
+    }
 
-    def _write(self, name: str, values: NDArray[Any]) -> None:
-        with self._archive.open(f"{self._n_rounds}/{name}.npy", "w", force_zip64=True) as member:
-            np.lib.format.write_array(member, values, allow_pickle=False)
+
+def _evidence(group: str, evidence: Evidence, chosen: NDArray[np.bool_]) -> Evidence:
+    members = {}
+    for name, values in evidence.items() if chosen.any() else ():
+        values = values[chosen]
+        if values.dtype == object:
+            members[f"{group}/{name}.lengths"] = np.array([len(entry) for entry in values])
+            values = np.concatenate(list(values))
+        members[f"{group}/{name}"] = values
+    return members
