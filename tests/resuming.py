@@ -4,8 +4,9 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from support import XOR_X, XOR_Y
 
-from gota import Network, Problem
+from gota import Network, Problem, solve
 from gota.problem import Job, checkpoint
 
 
@@ -32,7 +33,7 @@ def wavy(rows=24, inputs=2, units=3, alpha=1e-3, bounds=6.0):
 
 def timeless(result):
     """All of a result but its clock, to the last bit."""
-    history = [replace(snapshot, seconds=0.0) for snapshot in result.history]
+    history = [replace(snapshot, seconds=0.0, notes={}) for snapshot in result.history]
     facts = result.objective, result.lower_bound, result.status, result.message, result.times_found
     return repr((result.weights.tolist(), facts, result.iterations, result.work, history))
 
@@ -57,3 +58,14 @@ def with_kills(work, path, steps_a_life):
         except Killed:
             continue
     raise AssertionError("the run makes no progress")
+
+
+def proving(kind):
+    """(problem, weights) for the bound of this kind, whose gap takes a while to close."""
+    if kind == "weight_boxes":
+        network = Network.mlp(2, (2,), 1, activation="logistic", output_activation="logistic")
+        problem = Problem(network, XOR_X, XOR_Y, alpha=0.01, bounds=10.0)
+    else:
+        X = np.linspace(-2, 2, 24)[:, None]
+        problem = Problem(Network.mlp(1, (3,), 1), X, np.sin(4 * X[:, 0]), alpha=0.01)
+    return problem, solve(problem, "lm", n_jobs=1).weights

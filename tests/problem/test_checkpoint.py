@@ -57,12 +57,14 @@ class Walker(Solver):
         self.output.append(state.draws[-1])
         run.log(state.draws[-1])
         run.spend(1, 1)
+        run.count("draws", 1)
 
 
 def walk(job, steps=10, seed=0, during_step=lambda run: None):
     solver, budget = Walker(during_step), Budget(max_iterations=steps)
     result, trail = drive_with_state(solver, wavy(), job, budget, seed=seed)
     assert solver.output == trail.draws
+    assert result.history[-1].notes.get("draws", 0) == len(trail.draws)
     return result.status, trail.draws
 
 

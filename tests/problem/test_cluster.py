@@ -8,11 +8,14 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import pytest
-from resuming import timeless, wavy
+from resuming import proving, timeless, wavy
+from support import XOR_X, XOR_Y
 
 from gota import make_solver
+from gota.checker.verification import verify
 from gota.errors import InputError
 from gota.problem import Budget, Job, Solver, Status, TaskJob, cluster, dask_cluster, drive
+from gota.proof.certification import certify
 
 distributed = pytest.importorskip("distributed")
 
@@ -108,6 +111,25 @@ def test_tasks_on_workers_hand_in_their_work_when_the_job_stops(client, reason, 
 def test_an_error_in_a_task_reaches_the_caller(client):
     with Job(executor=client) as job, pytest.raises(ZeroDivisionError):
         job.map(lambda _, task: 1 / task, None, [1, 0])
+
+
+def test_a_worker_killed_in_the_middle_of_a_proof_costs_time_only(client, tmp_path, caplog):
+    problem, weights = proving("weight_boxes")
+    victim, steps = min(client.run(os.getpid).values()), []
+
+    def kill_soon(progress):
+        steps.append(progress)
+        if len(steps) == 17:
+            threading.Timer(0.02, os.kill, (victim, signal.SIGKILL)).start()
+
+    with Job(executor=client, progress=kill_soon) as job:
+        result, _ = certify(problem, weights, job, effort=0.02, proof_path=tmp_path / "proof")
+    assert len(steps) > 18
+    assert victim not in client.run(os.getpid).values()
+    assert "The cluster" not in caplog.text
+    expected, _ = certify(problem, weights, effort=0.02)
+    assert (result.lower_bound, result.iterations) == (expected.lower_bound, expected.iterations)
+    assert verify(tmp_path / "proof", XOR_X, XOR_Y).lower_bound == result.lower_bound > 0
 
 
 def test_a_cluster_without_workers_keeps_max_time_and_a_lost_scheduler_costs_time_only(caplog):

@@ -1,8 +1,9 @@
 import pytest
-from resuming import save_after_every_step, timeless, wavy, with_kills
+from resuming import save_after_every_step, timeless, wavy, wavy_table, with_kills
 from support import XOR_X, XOR_Y
 
-from gota import Network, Problem, make_solver
+from gota import GlobalMLPRegressor, Network, Problem, make_solver
+from gota.fitting.pipeline import fit_model
 from gota.problem import Budget, Job, drive
 from gota.solving.names import SOLVERS
 
@@ -39,3 +40,10 @@ def test_every_solver_resumes_to_the_same_result(name, tmp_path):
 def test_a_search_with_many_weights_resumes_inside_a_descent(tmp_path):
     problem, budget = wavy(rows=40, inputs=30, units=35), Budget(max_work=1_500)
     check_resumes(lambda job: drive(make_solver("auto"), problem, job, budget), tmp_path / "run")
+
+
+def test_a_whole_fit_resumes_through_its_selection_and_search(tmp_path):
+    X, y = wavy_table()
+    model = GlobalMLPRegressor(effort=0.05, n_jobs=1)
+    data, settings = model._dataset(X, y, None, None), model._settings()
+    check_resumes(lambda job: fit_model(data, settings, job).model.result, tmp_path / "run")

@@ -54,6 +54,7 @@ class Tally:
     steps: int = 0
     history: list[Snapshot] = field(default_factory=list)
     history_stride: int = 1
+    counts: dict[str, int] = field(default_factory=dict)
 
 
 class Run:
@@ -110,6 +111,10 @@ class Run:
     def spend(self, work: float, iterations: int = 0) -> None:
         self.tally.work += float(work)
         self.tally.iterations += int(iterations)
+
+    def count(self, name: str, amount: int) -> None:
+        """Add to a running total, which survives a resume, and note it in the next snapshot."""
+        self.notes[name] = self.tally.counts[name] = self.tally.counts.get(name, 0) + amount
 
     def offer(self, weights: Array, value: float) -> bool:
         """Keep a point of the box if it is the best so far."""
