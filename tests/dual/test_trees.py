@@ -9,10 +9,11 @@ from dual_support import SETTINGS, centre_only, solved
 
 from gota.network import Network
 from gota.problem import Budget, Job, Problem, Status, drive
-from gota.proof.certification import Prover, certify, general_strategy
+from gota.proof.certification import certify
 from gota.proof.dual import attempts, boxes_strategy, dual_strategy, pool_strategy
 from gota.proof.dual.form import Form
 from gota.proof.finders import NoFinder
+from gota.proof.prover import Prover, general_strategy
 
 POOLS = [("pool", setting, 3) for setting in SETTINGS]
 BOXES = [("boxes", setting, 1) for setting in SETTINGS if setting != "classes"]

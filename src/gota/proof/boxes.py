@@ -24,7 +24,7 @@ from gota.proof.parts import Division, Evaluation, Nodes, evaluations_per_second
 
 AXIS, SHIFT = -2, -1
 
-_TASK_SECONDS = 0.012
+_TASK_SECONDS, _CALL_SECONDS = 0.012, 1e-4
 _MAX_AFFINE_WEIGHTS = 100
 _MAX_AFFINE_SLOPES = 1e7
 _LARGEST_SHIFT = 0.4  # keeps a cut away from the ends, so that boxes shrink
@@ -110,7 +110,7 @@ class BoxBound(ABC):
         for name, values in found.evidence.items() if record else ():
             evidence[name] = np.zeros((len(nodes), *values.shape[1:]), dtype=values.dtype)
             evidence[name][needed] = values
-        return Evaluation(nodes, bounds, found.work + 1e-4 * self.speed, found.points, evidence)
+        return Evaluation(nodes, bounds, found.work, found.points, evidence)
 
     @abstractmethod
     def _box_seconds(self) -> float:
@@ -133,7 +133,7 @@ class IntervalBound(BoxBound):
         least, most, scores = objective_ranges(self.net, lower, upper)
         points = lower + _OFF_CENTRE * (upper - lower)
         hints = np.c_[points, _blamed(scores, lower, upper), np.zeros(len(lower))]
-        work = len(lower) * self._box_seconds() * self.speed
+        work = (_CALL_SECONDS + len(lower) * self._box_seconds()) * self.speed
         return Evaluation(hints, least, work, _best(points, least + most))
 
 
@@ -161,7 +161,8 @@ class AffineBound(BoxBound):
             net, lower, upper, points, float(cutoff), empty_forms(net), empty_fit(net)
         )
         hints = np.c_[points, _blamed(scores, lower, upper), np.zeros(len(lower))]
-        work = (2 * len(lower) * self.pass_seconds + steps * self._step_seconds()) * self.speed
+        seconds = 2 * len(lower) * self.pass_seconds + steps * self._step_seconds()
+        work = (_CALL_SECONDS + seconds) * self.speed
         return Evaluation(hints, bounds, work, _best(points, estimates), {"witness": witnesses})
 
 

@@ -1,52 +1,49 @@
 """Proves a lower bound for a fit, with the strongest bound that applies."""
 
 import math
+import shutil
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from gota.errors import InputError
-from gota.io.atomic import PathLike, atomic_writer
+from gota.errors import InputError, check_number
+from gota.io.atomic import PathLike, atomic_writer, check_outputs
 from gota.model.certificate import Certificate, gap_status
+from gota.model.result import Snapshot
 from gota.network import Array
-from gota.problem import Budget, Job, Objective, Problem, Result, Run, Status, drive
+from gota.problem import Budget, Job, Problem, Result, Status, drive
 from gota.problem.driver import Seed
-from gota.proof.boxes import BoxSplit, IntervalBound, check_supported, strongest_bound, upper_bound
-from gota.proof.domain import Symmetry, finite_box
-from gota.proof.dual import dual_strategy
-from gota.proof.engine import BranchAndBound, check_tolerances
-from gota.proof.finders import NoFinder, Polisher
-from gota.proof.floor import equal_inputs_floor
-from gota.proof.parts import Finder, Strategy, evaluations_per_second
+from gota.proof.boxes import check_supported, upper_bound
+from gota.proof.domain import finite_box
+from gota.proof.engine import check_tolerances
+from gota.proof.prover import Prover, choose_strategy, has_rival
 from gota.proof.writer import ProofWriter
 
-_DEFAULT_SECONDS = 40.0  # nominal, on one core
-# Branching on more weights than this proves next to nothing, so by default it is tried briefly.
-_MAX_HOPEFUL_WEIGHTS, _HOPELESS_SHARE = 16, 0.05
+
+class _Stage(NamedTuple):
+    tries_dual: bool
+    impatient: bool
+    work_share: float
+    time_share: float
+    go_on_after: tuple[Status, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Prover(BranchAndBound):
-    """A branch and bound with a given strategy."""
+# The dual is far the stronger bound, but it loosens a box, and then may stall short of the
+# minimum. On a small network, branching on weights then gets a turn. Most proofs need one stage.
+_STAGES = (
+    _Stage(True, True, 1.0, 1.0, (Status.STALLED,)),
+    _Stage(False, False, 0.3, 0.3, (Status.WORK_LIMIT, Status.TIME_LIMIT)),
+    _Stage(True, False, 0.6, 1.0, ()),
+)
 
-    name = "proof"
 
-    plan: Strategy = field(repr=False, compare=False)
-    proof: ProofWriter | None = field(default=None, repr=False, compare=False)
-
-    def strategy(self, run: Run) -> Strategy:
-        return self.plan
-
-    def writer(self) -> ProofWriter | None:
-        return self.proof
-
-    def default_work(self, objective: Objective) -> float:
-        assert isinstance(objective, Problem)
-        work = _DEFAULT_SECONDS * evaluations_per_second(objective)
-        is_large = (objective.lower < objective.upper).sum() > _MAX_HOPEFUL_WEIGHTS
-        return work * (_HOPELESS_SHARE if is_large and isinstance(self.plan.split, BoxSplit) else 1)
+class _Attempt(NamedTuple):
+    prover: Prover
+    result: Result
+    file: IO[bytes] | None
 
 
 def check_certifiable(problem: Problem) -> bool:
@@ -74,38 +71,41 @@ def certify(
     the job's time limit if it has one, and otherwise an amount of work that `effort` scales.
     `proof_path` names a file for `verify`; `about` is any JSON to keep in it.
     """
+    check_tolerances(gap, abs_gap)
+    check_number("effort", effort, above=0)
+    check_outputs([proof_path])
+    weights = _checked(problem, weights)
     with ExitStack() as stack:
         job = job or stack.enter_context(Job())
-        check_tolerances(gap, abs_gap)
-        weights = _checked(problem, weights)
-        plan = _plan(problem, weights, gap, abs_gap)
-        writer = None
-        if proof_path is not None:
-            writer = stack.enter_context(
-                ProofWriter(stack.enter_context(atomic_writer(proof_path)))
+        attempts: list[_Attempt] = []
+        for stage in _STAGES:
+            plan = choose_strategy(problem, weights, gap, abs_gap, stage.tries_dual)
+            file = stack.enter_context(TemporaryFile()) if proof_path is not None else None
+            prover = Prover(
+                plan=plan,
+                proof=stack.enter_context(ProofWriter(file)) if file else None,
+                impatient=stage.impatient and has_rival(problem, plan),
+                gap=gap,
+                abs_gap=abs_gap,
+                max_memory=max_memory,
             )
-        prover = Prover(plan=plan, proof=writer, gap=gap, abs_gap=abs_gap, max_memory=max_memory)
-        budget = Budget(effort, max_work=math.inf if job.deadline < math.inf else None)
-        result = drive(prover, problem, job, budget, seed=seed, start=weights)
-        certificate = certificate_of(problem, result, prover)
-        if writer:
-            writer.conclude(certificate, result.weights, plan.bound.describe(), about)
+            unlimited = math.inf if job.deadline < math.inf else None
+            budget = Budget(effort * stage.work_share, max_work=unlimited)
+            with job.time_share(stage.time_share):
+                result = drive(prover, problem, job, budget, seed=seed, start=weights)
+            attempts.append(_Attempt(prover, result, file))
+            weights = result.weights
+            if result.status not in stage.go_on_after or job.stop_reason():
+                break
+        best = max(attempts, key=lambda attempt: attempt.result.lower_bound or 0.0)
+        result = _joined([attempt.result for attempt in attempts], best.result.lower_bound)
+        certificate = _certificate(problem, result, best.prover)
+        if proof_path is not None:
+            _save(best, certificate, weights, about, proof_path)
     if result.status == Status.OPTIMAL and certificate.status == "open":
         message = "The gap is closed to within rounding; ask for a larger gap or abs_gap."
         result = replace(result, status=Status.EXHAUSTED, message=message)
     return result, certificate
-
-
-def general_strategy(problem: Problem, ceiling: float, finder: Finder) -> Strategy:
-    """Branching on weights, for any network with F <= ceiling."""
-    box = finite_box(problem, ceiling)
-    if box is None:
-        raise InputError(
-            "The fit is not exact, and nothing bounds the weights, so no proof can cover them: "
-            "set weight_bound, or a larger alpha"
-        )
-    bound = strongest_bound(problem, *box, Symmetry.of(problem, *box))
-    return Strategy(bound, BoxSplit(), finder, bound.batch, floor=equal_inputs_floor(problem))
 
 
 def _checked(problem: Problem, weights: Array) -> Array:
@@ -115,19 +115,43 @@ def _checked(problem: Problem, weights: Array) -> Array:
     return problem.clip(weights)
 
 
-def _plan(problem: Problem, weights: Array, gap: float, abs_gap: float) -> Strategy:
-    ceiling, floor = upper_bound(problem, weights), equal_inputs_floor(problem)
-    if ceiling == math.inf:
-        raise InputError("The objective overflows at these weights, so they cannot be certified")
-    if gap_status(floor, ceiling, 0.97 * gap, abs_gap) == "optimal":
-        point = IntervalBound(problem, weights, weights)
-        return Strategy(point, BoxSplit(), NoFinder(), 1, floor=floor, covers_domain=False)
-    finder = Polisher(problem)
-    plan = dual_strategy(problem, weights, ceiling, finder)
-    return replace(plan or general_strategy(problem, ceiling, finder), floor=floor)
+def _joined(results: list[Result], lower_bound: float | None) -> Result:
+    """The runs as one, whose history never gives up a bound."""
+    history: list[Snapshot] = []
+    iterations, work, proved = 0, 0.0, 0.0
+    for result in results:
+        for past in result.history:
+            proved = max(proved, past.lower_bound or 0.0)
+            counts = iterations + past.iteration, work + past.work
+            history.append(Snapshot(*counts, past.seconds, past.objective, proved, past.notes))
+        iterations, work = iterations + result.iterations, work + result.work
+    seconds = sum(result.seconds for result in results)
+    totals: dict[str, Any] = {
+        "iterations": iterations,
+        "work": work,
+        "seconds": seconds,
+        "history": history,
+    }
+    return replace(results[-1], lower_bound=lower_bound, **totals)
 
 
-def certificate_of(problem: Problem, result: Result, prover: Prover) -> Certificate:
+def _save(
+    attempt: _Attempt,
+    certificate: Certificate,
+    weights: Array,
+    about: dict[str, Any] | None,
+    path: PathLike,
+) -> None:
+    prover, _, file = attempt
+    assert prover.proof and file
+    with prover.proof:
+        prover.proof.conclude(certificate, weights, prover.plan.bound.describe(), about)
+    file.seek(0)
+    with atomic_writer(path) as target:
+        shutil.copyfileobj(file, target)
+
+
+def _certificate(problem: Problem, result: Result, prover: Prover) -> Certificate:
     lower, upper = result.lower_bound or 0.0, upper_bound(problem, result.weights)
     searched = prover.plan.covers_domain
     return Certificate(

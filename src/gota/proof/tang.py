@@ -19,7 +19,7 @@ from gota.proof.boxes import (
 from gota.proof.engine import BranchAndBound, Tree
 from gota.proof.finders import LocalSearch, RandomPoints, Vertices
 from gota.proof.floor import equal_inputs_floor
-from gota.proof.parts import Finder, Strategy
+from gota.proof.parts import Finder, Strategy, evaluations_per_second
 from gota.proof.queue import ORDERS
 from gota.search.multistart import default_local
 
@@ -61,7 +61,8 @@ class _Tang(BranchAndBound):
         check_supported(objective)
 
     def default_work(self, objective: Objective) -> float:
-        return 500_000.0
+        assert isinstance(objective, Problem)
+        return 10 * evaluations_per_second(objective) if self.bound == "affine" else 200_000.0
 
     def _root(self, problem: Problem) -> tuple[Array, Array]:
         low, high = (problem.clip(np.full(problem.size, end)) for end in self._range())
