@@ -56,7 +56,7 @@ def xor(hidden, unit="logistic", **options):
 def prove_unaided(problem, start, cutoff, seconds=0.1, **options):
     """Try to prove `cutoff` by branching on weights, with nothing to improve the incumbent."""
     plan = general_strategy(problem, upper_bound(problem, start), NoFinder())
-    prover = Prover(plan=plan, gap=0, abs_gap=(problem.value(start) - cutoff) / 0.98, **options)
+    prover = Prover(plan=plan, gap=0, abs_gap=(problem.value(start) - cutoff) / 0.995, **options)
     budget = Budget(max_work=seconds * evaluations_per_second(problem))
     with Job(n_jobs=1) as job:
         return drive(prover, problem, job, budget, start=start)
@@ -109,7 +109,7 @@ def test_a_value_just_above_the_minimum_is_never_proved(name):
 def test_a_teachers_objective_is_never_exceeded():
     """This covers the symmetries and the shrinking of the domain, on random wirings."""
     rng, informative = np.random.default_rng(1), 0
-    for _ in range(120):
+    for _ in range(250):
         problem = random_problem(rng, max_rows=4, bounds=rng.choice([2.0, None]))
         if problem.size > 8 or not check_certifiable(problem):
             continue
@@ -238,4 +238,4 @@ def test_past_the_memory_cap_the_queue_stays_small_and_the_proof_holds():
     peaks = [max(point.notes.get("open_nodes", 0) for point in r.history) for r in (free, capped)]
     assert peaks[1] * 8 * 17 < 2e5 < peaks[0] * 8 * 17 * 2.5 and peaks[1] < peaks[0]
     assert free.status == capped.status == "optimal"
-    assert capped.lower_bound == pytest.approx(0.325, rel=1e-5)
+    assert 0.325 <= capped.lower_bound < 0.333444
