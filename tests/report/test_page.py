@@ -108,6 +108,7 @@ def test_names_stay_text(tmp_path):
     [
         (Status.WORK_LIMIT, None, "not proved optimal"),
         (Status.TIME_LIMIT, 3.0, "up to 25% lower"),
+        (Status.TIME_LIMIT, 2.9999999, "Proved lower bound2.99999"),
         (Status.OPTIMAL, 3.999, "proved optimal to within 0.025%, over every weight and bias in"),
     ],
 )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gota.errors import require
+from gota.fitting.arrays import labelled_rows
 from gota.fitting.dataset import Dataset
 from gota.fitting.scores import scores
 from gota.io.atomic import PathLike, write_atomic
@@ -19,7 +20,7 @@ from gota.report import response
 from gota.report.errors import draw_confusion, draw_predictions, draw_residuals
 from gota.report.progress import draw_history, draw_size_path
 from gota.report.style import MOST_POINTS, Axes, svg_image
-from gota.report.subject import model_of, rows_of
+from gota.report.subject import model_of
 from gota.report.verdict import Pair, details, is_optimal, key_figures, verdict
 from gota.tables.names import listed, tidy
 
@@ -57,7 +58,9 @@ def write_report(
 ) -> None:
     """Write the page for a fitted estimator or `Model` on the rows X, y."""
     model = model_of(fitted)
-    write_atomic(path, render_page(model, rows_of(model, X, y, sample_weight), sizes=sizes))
+    write_atomic(
+        path, render_page(model, labelled_rows(model.schema, X, y, sample_weight), sizes=sizes)
+    )
 
 
 def check_installed() -> None:

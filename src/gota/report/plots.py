@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gota.errors import InputError, require
+from gota.fitting.arrays import labelled_rows
 from gota.model.model import Model
 from gota.model.result import Result
 from gota.model.size import Size
@@ -15,7 +16,7 @@ from gota.report.errors import draw_confusion, draw_predictions, draw_residuals
 from gota.report.progress import draw_history, draw_size_path
 from gota.report.response import draw_effect, draw_fit, effect_of
 from gota.report.style import Axes
-from gota.report.subject import inputs_of, model_of, place_of, rows_of
+from gota.report.subject import inputs_of, model_of, place_of
 
 
 def plot_predictions(
@@ -23,7 +24,7 @@ def plot_predictions(
 ) -> Axes:
     """Predicted against actual values."""
     model = _model(fitted, "regression")
-    data, place = rows_of(model, X, y), _target(model, target)
+    data, place = labelled_rows(model.schema, X, y), _target(model, target)
     draw_predictions(ax := _axes(ax), data, model.outputs(data.X), place)
     return ax
 
@@ -31,7 +32,7 @@ def plot_predictions(
 def plot_residuals(fitted: Any, X: Any, y: Any, *, target: int | str = 0, ax: Axes = None) -> Axes:
     """Residuals against predicted values."""
     model = _model(fitted, "regression")
-    data, place = rows_of(model, X, y), _target(model, target)
+    data, place = labelled_rows(model.schema, X, y), _target(model, target)
     draw_residuals(ax := _axes(ax), data, model.outputs(data.X), place)
     return ax
 
@@ -39,7 +40,7 @@ def plot_residuals(fitted: Any, X: Any, y: Any, *, target: int | str = 0, ax: Ax
 def plot_confusion(fitted: Any, X: Any, y: Any, *, ax: Axes = None) -> Axes:
     """The number of rows for each pair of actual and predicted class."""
     model = _model(fitted, "classification")
-    data = rows_of(model, X, y)
+    data = labelled_rows(model.schema, X, y)
     draw_confusion(ax := _axes(ax), data, model.outputs(data.X))
     return ax
 
@@ -47,7 +48,7 @@ def plot_confusion(fitted: Any, X: Any, y: Any, *, ax: Axes = None) -> Axes:
 def plot_fit(fitted: Any, X: Any, y: Any, *, target: int | str = 0, ax: Axes = None) -> Axes:
     """The rows over the fitted curve, surface or class regions, for one or two inputs."""
     model = model_of(fitted)
-    data, place = rows_of(model, X, y), _target(model, target)
+    data, place = labelled_rows(model.schema, X, y), _target(model, target)
     draw_fit(ax := _axes(ax), model, data, place)
     return ax
 

@@ -1,5 +1,6 @@
 """What the page says in words and figures."""
 
+from decimal import ROUND_FLOOR, Context
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,9 @@ def key_figures(model: Model, scores: Scores) -> list[Pair]:
     if model.result is not None:
         tiles.append(("Objective", f"{model.result.objective:.6g}"))
     if model.certificate is not None:
-        tiles.append(("Proved lower bound", f"{model.certificate.lower_bound:.6g}"))
+        # Rounded up, it would claim more than was proved.
+        bound = Context(6, ROUND_FLOOR).create_decimal(model.certificate.lower_bound)
+        tiles.append(("Proved lower bound", f"{float(bound):.6g}"))
     return tiles
 
 
