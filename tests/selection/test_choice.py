@@ -124,6 +124,11 @@ def test_very_few_rows_on_a_line(rows):
     assert np.abs(predict(X) - 5 - 2 * X[:, 0]).max() < 0.01
 
 
+def test_five_points_of_a_parabola_are_not_taken_for_noise():
+    X = np.linspace(-1, 1, 5)[:, None]
+    assert fitted(regression(X, X[:, 0] ** 2))[1](X) == pytest.approx(X[:, 0] ** 2, abs=0.01)
+
+
 def test_a_constant_target():
     problem, predict = fitted(regression(wave()[0], np.full(120, 7.0)))
     assert problem.network.hidden == ()

@@ -16,6 +16,8 @@ from gota.selection.shapes import variant
 from gota.selection.trials import Trial
 from gota.selection.walk import Walk
 
+_TOO_FEW_TO_CALL_NOISE = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Selection:
@@ -42,11 +44,11 @@ def select(
         )
     walk = Walk(choose_alpha=choose_alpha, choose_width=choose_width, max_depth=max_depth)
     rungs = [] if is_for_learning_by_heart(problem) else walk.rungs(problem, job, effort, seed)
-    if not rungs:
+    ranking = Ranking(problem)
+    best = ranking.best(rungs) if rungs else None
+    if best is None or (ranking.is_noise(best) and len(problem.rows) <= _TOO_FEW_TO_CALL_NOISE):
         chosen, weights = learn_by_heart(problem, job, choose_alpha, choose_width, effort, seed)
         return Selection(chosen, weights, effort * search_work(chosen))
-    ranking = Ranking(problem)
-    best = ranking.best(rungs)
     alpha = ranking.refined_alpha(next(rung for rung in rungs if best in rung), best)
     if choose_alpha and ranking.is_noise(best):
         best, alpha = max(rungs[0], key=lambda trial: trial.alpha), _crushing_alpha(problem)

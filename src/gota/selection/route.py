@@ -32,6 +32,14 @@ def stepped(alpha: float, steps: int) -> float:
     return float(f"{3 if half else 1}e{decade}")
 
 
+def least_alpha(problem: Problem) -> float:
+    """For classes, where less would only make separable ones overconfident."""
+    weight = problem.rows.weight
+    if is_classes(problem):
+        return stepped(1e-4 * weight.mean(), 0)
+    return stepped(1e-14 * constant_loss(problem) * weight.sum(), 0)
+
+
 def opening_alpha(problem: Problem) -> float:
     """A decay strong enough that few networks overfit under it."""
     return stepped(0.01 * problem.rows.weight.sum() * min(2 * constant_loss(problem), 1.0), 0)
@@ -105,8 +113,7 @@ class Route:
 
     def _worth_weakening(self, rung: Rung, below: Rung, left: float) -> bool:
         weakest, score = rung[-1], self.ranking.score
-        least = 1e-7 if is_classes(self.problem) else 1e-14 * self.ranking.scale
-        if weakest.alpha < least * self._weight:
+        if weakest.alpha < 1.5 * least_alpha(self.problem):
             return False
         if len(rung) == 1 or score(weakest) < _PROGRESS * score(rung[-2]):
             return True
