@@ -1,3 +1,4 @@
+import tracemalloc
 import zipfile
 
 import pytest
@@ -88,3 +89,17 @@ def test_a_proof_that_stops_inside_a_round_is_valid(tmp_path, monkeypatch, n_tas
         result, _ = certify(problem, weights, job, proof_path=tmp_path / "proof")
     assert result.status is Status.INTERRUPTED
     assert verify(tmp_path / "proof", XOR_X, XOR_Y).lower_bound == result.lower_bound > 0
+
+
+def test_a_proof_stays_under_its_memory_cap(monkeypatch):
+    monkeypatch.setattr(boxes, "_TASK_SECONDS", 0.012)
+    problem, weights = proving("weight_boxes")
+    certify(problem, weights, effort=1e-4)  # loads the kernels
+    peaks = {}
+    for cap in (3e6, 1e9):
+        tracemalloc.start()
+        with Job(n_jobs=1) as job:
+            certify(problem, weights, job, effort=0.012, max_memory=cap)
+        peaks[cap] = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peaks[3e6] < 3e6 < peaks[1e9]
