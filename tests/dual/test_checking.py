@@ -3,6 +3,7 @@
 import copy
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -115,3 +116,14 @@ def test_shifting_the_inputs_gives_up_the_box_on_the_bias():
     DualCheck(statement)
     with pytest.raises(ProofRefused, match="does not cover"):
         DualCheck(replace(statement, method=statement.method | {"shift": [0.5]}))
+
+
+SAVED_X = np.c_[np.arange(12.0), np.arange(12.0) + np.arange(12) % 2]
+SAVED_Y = np.abs(np.arange(12.0) - 4)
+
+
+@pytest.mark.parametrize(("tree", "width"), [("boxes", 1), ("pool", 3)])
+def test_saved_proofs_of_version_1_are_accepted(tree, width):
+    certificate = verify(Path(__file__).with_name(f"{tree}.v1.proof"), SAVED_X, SAVED_Y)
+    assert (certificate.status, certificate.method) == ("optimal", "dual")
+    assert certificate.network.hidden == (width,)

@@ -8,6 +8,11 @@ from gota.checker.statement import Evidence, demand
 from gota.network import Array
 
 
+def _duals(evidence: Evidence, count: int, restated: Restated) -> Array:
+    """Single precision leaves room to scale the entries to whole numbers without underflow."""
+    return evidence["dual"].astype(np.float32).astype(float).reshape(count, restated.n_rows)
+
+
 def _total(base: Array, scores: Array) -> Array:
     error = (scores.shape[1] + 2) * ROUNDING * (np.abs(base) + np.abs(scores).sum(axis=1))
     return base + scores.sum(axis=1) - error
@@ -40,7 +45,7 @@ class BoxesCheck:
         return children, counts
 
     def proves(self, regions: Array, evidence: Evidence) -> np.ndarray:
-        duals = evidence["dual"].astype(float).reshape(len(regions), self.restated.n_rows)
+        duals = _duals(evidence, len(regions), self.restated)
         owner = np.repeat(np.arange(len(regions)), self.restated.width)
         scores = self.restated.scores.least(duals, owner, np.concatenate(regions))
         return _total(self.restated.value(duals), scores.reshape(len(regions), -1)) >= self.claim
@@ -80,7 +85,7 @@ class PoolCheck:
 
     def proves(self, regions: np.ndarray, evidence: Evidence) -> np.ndarray:
         restated = self.restated
-        duals = evidence["dual"].astype(float).reshape(len(regions), restated.n_rows)
+        duals = _duals(evidence, len(regions), restated)
         base, scores = (
             restated.value(duals),
             evidence["scores"].reshape(len(regions), restated.width),

@@ -22,6 +22,7 @@ _MAX_SWEEPS = 40
 _SLACK = 0.05  # given away by a node that stays open, as a share of the gap that it cannot close
 _LEAST_SLACK = 0.02  # as a share of the gap that it has
 _TOLERANCE_SHARE = 0.4  # of the slack; the rest pays for a shorter dual vector
+_OVERHEAD = 5e5  # multiplications that take as long as the Python around a kernel
 _ROOT_PROBE = 5e6  # multiplications: the first candidates may be poor
 _PROBE_SHARE = 0.1  # of the cost of the last inner search
 
@@ -34,7 +35,7 @@ def advance(
     while spent < max_cost:
         if node.attempt is None:
             node, dual, cost, converged = _priced(form, node, max_cost)
-            spent, patient = spent + cost, node.retries < _MAX_RETRIES // 2
+            spent, patient = spent + cost + _OVERHEAD, node.retries < _MAX_RETRIES // 2
             if converged or not patient:
                 node, converged = _planned(form, node, dual)
             if not converged and patient:
@@ -43,7 +44,7 @@ def advance(
         if node.attempt is None:
             return replace(node, settled=True), None, spent
         attempt, violated = _continued(form, models, node.attempt, max_cost - spent)
-        spent += attempt.cost - node.attempt.cost
+        spent += attempt.cost - node.attempt.cost + _OVERHEAD
         if len(attempt.cells) == 0:
             return (*_concluded(node, attempt), spent)
         node = _admit(form, node, attempt) if violated else replace(node, attempt=attempt)
