@@ -27,20 +27,18 @@ from gota.kernels.dual.enclosure import (
 from gota.kernels.dual.least_squares import (
     Columns,
     LeastSquares,
-    advantage,
     append,
     dual_vector,
-    insert,
     objective,
     settle,
-    weigh,
 )
 from gota.kernels.dual.polynomial import Monomials
-from gota.kernels.dual.rows import add_scaled, dot, set_scaled
+from gota.kernels.dual.rows import dot, set_scaled
 from gota.kernels.dual.score import score_bound
+from gota.kernels.dual.vertices import Units, add_columns, average, write_idle
 from gota.kernels.jit import inner, rigorous, rigorous_inner
 from gota.kernels.training.algebra import PADDING
-from gota.kernels.training.simd import above, load, store
+from gota.kernels.training.simd import load, store
 from gota.network import Array
 
 _MAX_ROUNDS = 30
@@ -59,18 +57,6 @@ class Batch(NamedTuple):
     split: NDArray[np.int64]  # [nodes]: unit * (inputs + 1) + axis, or -1
 
 
-class _Units(NamedTuple):
-    """The units of the node in hand."""
-
-    models: Array
-    centres: Array
-    radii: Array
-    rounding: Array
-    polynomials: Array
-    scores: Array
-    counts: Array  # all 1: each unit is a group of its own
-
-
 @rigorous
 def bound_boxes(
     inputs: Inputs,
@@ -86,7 +72,7 @@ def bound_boxes(
     The last rows must be padding, one for each unit: its penalty on v is a residual there.
     """
     (axes, rows), count, width = inputs.values.shape, len(terms.degree), len(columns.price)
-    units = _Units(
+    units = Units(
         np.empty((width, MODEL_ROWS, rows)),
         np.empty((width, axes)),
         np.empty((width, axes)),
@@ -117,11 +103,11 @@ def bound_boxes(
             if best > goal * (1.0 + 1e-7) or value - best < min(2.0 * (goal - value), 0.15 * value):
                 break
             used = settle(loss, columns, used, units.counts) if turn == 0 else used
-            used = _add_columns(
+            used = add_columns(
                 inputs, terms, loss, alpha, boxes, guess, units, weighting, sizes, columns, used
             )
             previous, value = value, objective(columns, used, units.counts) + least_penalty
-            _average(columns, used, guess, units.centres)
+            average(columns, used, guess, units.centres)
             if not value < previous - 1e-10 * goal:
                 break
         set_scaled(weighting, DUAL, 1.0, batch.dual, node)
@@ -136,7 +122,7 @@ def _begin(
     terms: Monomials,
     loss: LeastSquares,
     boxes: Array,
-    units: _Units,
+    units: Units,
     columns: Columns,
 ) -> float:
     """Model each unit, and start it idle. Returns the least sum of |w|^2."""
@@ -146,7 +132,7 @@ def _begin(
         norm += measure(boxes, j, centre, radius)
         units.rounding[j] = fit_rows(inputs, terms.highest_degree, centre, radius, units.models[j])
         units.counts[j], columns.price[j] = 1.0, 0.0
-        _write_idle(loss, columns, j)
+        write_idle(loss, columns, j)
         append(columns, j, j, 0.0, 1.0)
     return norm
 
@@ -157,7 +143,7 @@ def _score_units(
     terms: Monomials,
     alpha: float,
     boxes: Array,
-    units: _Units,
+    units: Units,
     weighting: Array,
     sizes: Array,
 ) -> float:
@@ -183,41 +169,6 @@ def _score_units(
 
 
 @inner
-def _add_columns(
-    inputs: Inputs,
-    terms: Monomials,
-    loss: LeastSquares,
-    alpha: float,
-    boxes: Array,
-    guess: Array,
-    units: _Units,
-    weighting: Array,
-    sizes: Array,
-    columns: Columns,
-    used: int,
-) -> int:
-    """Offer each unit at its largest v and idle; their mixtures give every v in between.
-
-    The penalty on w is spread over the v that the unit has now. Returns the new count.
-    """
-    for j in range(len(boxes)):
-        if used + 2 > len(columns.mass):
-            break
-        cap = boxes[j, 1, -1]
-        decay = alpha / max(guess[j, -1], 0.01 * cap)
-        cost = cap * _write_vertex(inputs, terms, units, j, weighting, decay, sizes, columns, used)
-        set_scaled(columns.values, used, cap, columns.values, used)
-        weigh(loss, columns.values, used)
-        columns.values[used, -1 - j], columns.units[used, -1] = np.sqrt(alpha) * cap, cap
-        if advantage(columns, used, j, cost) > 1e-14 * columns.stiffness:
-            used = insert(loss, columns, used, j, cost)
-        _write_idle(loss, columns, used)
-        if advantage(columns, used, j, 0.0) > 1e-14 * columns.stiffness:
-            used = insert(loss, columns, used, j, 0.0)
-    return used
-
-
-@inner
 def _estimate_dual_value(loss: LeastSquares, columns: Columns, width: int) -> float:
     residual = columns.residual
     value = dot(residual, 0, loss.target, 0) - 0.5 * dot(residual, 0, residual, 0)
@@ -227,80 +178,8 @@ def _estimate_dual_value(loss: LeastSquares, columns: Columns, width: int) -> fl
 
 
 @inner
-def _write_idle(loss: LeastSquares, columns: Columns, place: int) -> None:
-    """The column of a unit with v = 0."""
-    set_scaled(columns.values, place, 0.0, loss.target, 0)
-    for axis in range(columns.units.shape[1]):
-        columns.units[place, axis] = 0.0
-
-
-@inner
-def _write_vertex(
-    inputs: Inputs,
-    terms: Monomials,
-    units: _Units,
-    j: int,
-    weighting: Array,
-    decay: float,
-    powers: Array,
-    columns: Columns,
-    place: int,
-) -> float:
-    """Write the outputs, as the bound allows them, that maximise m - decay |w|^2 / 2.
-
-    Returns what that penalty exceeds its least value on the box by.
-    """
-    model, polynomial = units.models[j], units.polynomials[j]
-    centre, radius = units.centres[j], units.radii[j]
-    axes, extra = len(centre), 0.0
-    powers[0] = 1.0
-    for term in range(1, len(powers)):
-        powers[term] = powers[terms.parent[term]] * radius[terms.axis[term]]
-    for term in range(2 * axes + 1, len(powers)):
-        powers[term] *= 1.0 if polynomial[term] > 0.0 else -terms.signed[term]
-    for axis in range(axes):
-        own = decay if axis < axes - 1 else 0.0
-        slope = polynomial[1 + axis] - own * centre[axis]
-        bend = own - 2.0 * polynomial[1 + axes + axis]
-        offset = radius[axis] if slope > 0.0 else -radius[axis]
-        offset = slope / bend if abs(slope) < bend * radius[axis] else offset
-        powers[1 + axis], powers[1 + axes + axis] = offset, offset * offset
-        weight = columns.units[place, axis] = centre[axis] + offset
-        nearest = max(abs(centre[axis]) - radius[axis], 0.0)
-        extra += 0.5 * own * (weight * weight - nearest * nearest)
-    for degree in range(terms.highest_degree + 1):
-        set_scaled(weighting, degree, 0.0, weighting, DUAL)
-    for term in range(len(powers)):
-        degree, power = terms.degree[term], terms.input_power[term]
-        add_scaled(weighting, degree, terms.multinomial[term] * powers[term], inputs.powers, power)
-    for at in range(0, model.shape[1], PADDING):
-        error, dual = load(model, ERROR, at), load(weighting, DUAL, at)
-        outputs = above(dual, 0.0, error, -error)
-        for degree in range(terms.highest_degree + 1):
-            outputs += load(weighting, degree, at) * load(model, degree, at)
-        store(columns.values, place, at, outputs)
-    return extra
-
-
-@inner
-def _average(columns: Columns, used: int, guess: Array, centres: Array) -> None:
-    """Each unit's total v, and the mean of its columns' (w, b), weighted by their share of it."""
-    width, axes = centres.shape
-    for j in range(width):
-        guess[j, axes] = 1e-100
-        for axis in range(axes):
-            guess[j, axis] = centres[j, axis]
-    for k in range(used):
-        row, share = columns.group[k], columns.mass[k] * columns.units[k, axes]
-        guess[row, axes] += share
-        share /= guess[row, axes]
-        for axis in range(axes):
-            guess[row, axis] += share * (columns.units[k, axis] - guess[row, axis])
-
-
-@inner
 def _choose_split(
-    inputs: Inputs, units: _Units, weighting: Array, alpha: float, guess: Array
+    inputs: Inputs, units: Units, weighting: Array, alpha: float, guess: Array
 ) -> int:
     """The side that leaves the outputs most uncertain, above all in rows with a large residual."""
     width, axes = units.centres.shape

@@ -15,6 +15,8 @@ from gota.kernels.dual.rows import add_scaled, dot, set_product, set_scaled
 from gota.kernels.jit import fast, inner
 from gota.network import Array
 
+_RIDGE = 5e-14
+
 
 class LeastSquares(NamedTuple):
     """The loss |T (target - root_weight * outputs)|^2 / 2, with T = I - sum_l shrink_l q_l q_l'.
@@ -58,7 +60,7 @@ def new_columns(loss: LeastSquares, room: int, size: int, groups: int) -> Column
         np.empty(room),
         np.empty((1, rows)),
         np.empty(groups),
-        100.0 * dot(loss.target, 0, loss.target, 0) + 1e-100,
+        10.0 * dot(loss.target, 0, loss.target, 0) + 1e-100,
     )
 
 
@@ -115,11 +117,11 @@ def append(columns: Columns, place: int, group: int, cost: float, mass: float) -
         row[k] = dot(columns.values, k, columns.values, place)
         row[k] += columns.stiffness if columns.group[k] == group else 0.0
     solve_lower(columns.factor, place, row)
-    pivot = row[place]
+    # The ridge gives a dependent column a tiny pivot: a long step, which ends where a mass is 0.
+    pivot = row[place] * (1.0 + _RIDGE)
     for k in range(place):
         pivot -= row[k] * row[k]
-    # A dependent column gets a tiny pivot: a long step, cut short when another mass reaches 0.
-    row[place] = math.sqrt(max(pivot, 1e-14 * row[place]))
+    row[place] = math.sqrt(max(pivot, _RIDGE * row[place]))
 
 
 @inner

@@ -1,7 +1,10 @@
 """Solve a node's relaxation, for its dual vector and an estimate of what that can prove."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from gota.kernels.dual.least_squares import new_columns
 from gota.kernels.dual.mixture import Mixture, relax
@@ -59,6 +62,16 @@ def _solve(form: Form, node: Node, offset: float, sweeps: int) -> Relaxed:
         sweeps,
     )
     found = Mixture(columns.units[:used], columns.group[:used], columns.mass[:used] + 1e-100)
+    if not (math.isfinite(value) and len(set(found.group.tolist())) == len(node.regions)):
+        return Relaxed(_restarted(node), np.zeros(form.n_rows), cost, False)
     mixture = found.joined(start.take(start.mass == 0))
     node = replace(node, mixture=mixture, value=value + offset)
     return Relaxed(node, dual[: form.n_rows], cost, converged)
+
+
+def _restarted(node: Node) -> Node:
+    """After a numerical breakdown, each group starts again from its heaviest candidate."""
+    units, group, mass = node.mixture
+    heaviest = [np.where(group == g, mass, -1.0).argmax() for g in range(len(node.regions))]
+    mixture = Mixture(units[heaviest], group[heaviest], node.counts)
+    return replace(node, mixture=mixture, value=node.lower)
