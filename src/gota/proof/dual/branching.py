@@ -16,6 +16,7 @@ from gota.proof.dual.relaxation import relaxed
 _LEAST_TRIALS, _MOST_TRIALS = 8, 40
 _TRIAL_SHARE = 0.3  # of the cost of the last inner search, for first looks at cuts
 _SWEEPS = (2, 4, 12)  # of a child's first, second and last round
+_MOST_GAIN = 1.1  # of the gap: the child is closed
 _LEAST_GAIN = 0.003  # of the gap: counted for a child that gains nothing
 _LARGEST_HALVED_GROUP = 3
 _MAX_COST = 1e9
@@ -64,7 +65,8 @@ class _Trial:
         self.rounds[side] = 0 if solved.converged else self.rounds[side] - 1
         gap = max(parent.cutoff - parent.value, 0.05 * (parent.cutoff - parent.lower))
         gains = [(child.value - parent.value) / gap for child in self.children] + [math.inf]
-        self.merit = math.prod(min(max(0.0, gain), 1.1) + _LEAST_GAIN for gain in gains[:2])
+        less, more = sorted(min(max(0.0, gain), _MOST_GAIN) + _LEAST_GAIN for gain in gains[:2])
+        self.merit = less * math.sqrt(more)  # the weaker child sets the bound
         return solved.cost
 
     @property
