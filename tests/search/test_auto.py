@@ -132,3 +132,10 @@ def test_the_scout_finds_the_step_that_the_network_lacks():
 def test_units_with_wiring_of_their_own_are_not_exchanged():
     assert is_exchangeable(taught(NETWORKS["skip"])[0], 0)
     assert not is_exchangeable(taught(NETWORKS["links"])[0], 0)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_narrow_minimum_is_found_beside_the_wide_basin_of_the_zero_network(seed):
+    network = Network.mlp(2, (2,), activation="logistic", output_activation="logistic")
+    result = solve(Problem(network, XOR_X, XOR_Y, alpha=0.01, bounds=10), random_state=seed)
+    assert result.objective == pytest.approx(0.466561, abs=1e-6)

@@ -21,6 +21,7 @@ _ALONE = 0.04  # the share of the budget for which one island runs alone, to mee
 _ISLANDS, _MAX_ISLANDS = 4, 1024
 _CHAMPIONS = 8
 _WITNESSES = 6
+_MIN_DESCENTS = 250  # a tiny network has its witnesses long before it has been explored
 _MIN_THREADED_SIZE = 8_000  # below it, threads spend their time waiting for the interpreter
 
 
@@ -112,6 +113,7 @@ def _search_round(run: Run, state: Search, course: _Course) -> None:
     cycle = terrain.descender().cycle_work
     if run.tally.work >= _ALONE * course.work:
         wanted = min(_ISLANDS * math.sqrt(max(1.0, run.budget.effort)), _MAX_ISLANDS)
+        wanted = wanted if run.tally.work >= 5 * _ALONE * course.work else wanted / 2
         affordable = course.work / price / (250 * cycle)
         numbers = range(len(state.islands), int(min(wanted, affordable)))
         state.islands += [new_island(terrain, smoothed=number % 4 != 0) for number in numbers]
@@ -179,7 +181,8 @@ def _reason_to_finish(run: Run, state: Search, course: _Course) -> Status | None
     if state.best and course.is_sampled and state.best.value <= course.exact:
         return Status.CONVERGED
     needed = _WITNESSES * math.sqrt(max(1.0, run.budget.effort))
-    if run.budget.target_objective is None and _times_found(state) >= needed:
+    may_stop = run.budget.target_objective is None and run.tally.iterations >= _MIN_DESCENTS
+    if may_stop and _times_found(state) >= needed:
         return Status.REPEATED_MINIMUM
     if course.is_sampled and run.job.seconds_left < run.job.seconds - state.began:
         return Status.TIME_LIMIT

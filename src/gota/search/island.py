@@ -135,7 +135,10 @@ def _newborn(champions: list[Minimum], mover: Mover) -> Island:
 def _next_descent(island: Island, mover: Mover) -> Descent:
     pool, rng = island.pool, mover.rng
     island.tolerance = _ROUGH
-    if not pool:
+    # A pool that will not fill means that moves lead back to where they began.
+    is_barren = len(pool) < _POOL and island.idle_moves >= _POOL
+    if not pool or rng.random() < (0.5 if is_barren else 0.03):
+        island.to_beat = pool[-1].value * 1.05 if pool else math.inf
         return Descent(mover.problem.random_start(rng))
     rank = int(len(pool) * rng.random() ** 1.5)
     mates = pool[:rank] + pool[rank + 1 :]

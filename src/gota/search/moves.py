@@ -11,7 +11,7 @@ from gota.problem import Job
 from gota.search.surgery import draw_units
 from gota.search.terrain import Terrain
 
-_SHARES = {"insert": 1.0, "redraw": 1.0, "replace": 0.3, "cross": 0.4, "split": 0.8, "jitter": 0.1}
+_SHARES = {"insert": 1.0, "redraw": 1.0, "replace": 0.3, "cross": 0.4, "split": 0.6, "jitter": 0.1}
 _TWO_UNITS = 0.2  # the chance that a move changes two units, not one
 _PRUNE_AT_RANDOM = 0.5  # otherwise the search would mostly undo what it has just done
 _RELAXING_CYCLES = 2
