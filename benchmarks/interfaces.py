@@ -20,6 +20,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 import gota
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "pipe_friction.csv"
+THERMISTOR = EXAMPLE.with_name("thermistor.csv")
 
 
 def medians(functions, repeats, calls=1):
@@ -39,9 +40,12 @@ def start_up(repeats):
             ],
             "gota fit": ["-m", "gota", "fit", EXAMPLE, "-o", "model.json"],
             "gota predict": ["-m", "gota", "predict", "model.json", EXAMPLE],
+            "gota verify": ["-m", "gota", "verify", "proof", THERMISTOR],
             "gota export --to c": ["-m", "gota", "export", "model.json", "-o", "model.c"],
         }
         run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+        small = ["--hidden", "1", "--alpha", "0.1"]
+        run([sys.executable, "-m", "gota", "fit", THERMISTOR, *small, "--proof", "proof"])
         runs = [partial(run, [sys.executable, *words]) for words in commands.values()]
         seconds = medians(runs, repeats)
     print_row("Command", "Seconds", "Ratio to the import", header=True)

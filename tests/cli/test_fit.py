@@ -161,6 +161,7 @@ def test_the_same_command_resumes_an_interrupted_fit(gota, monkeypatch):
         ("fit curve.csv --proof same -o same", "same name"),
         ("sizes classes.csv --max-rmse 1", "--max-rmse"),
         ("sizes curve.csv --gap 0.1", "--certify"),
+        ("fit curve.csv -o -", "file's name"),
         ("fit curve.csv --cv 61", "60 rows"),
         ("fit curve.csv --test classes.csv", "wear"),
         ("fit curve.csv --balance", "--balance"),

@@ -5,7 +5,7 @@ import pytest
 
 from gota import GlobalMLPRegressor, load, verify
 
-SMALL = "--inputs speed --hidden 0 --alpha 0.1 --effort 0.2"
+SMALL = "--inputs speed --hidden 1 --alpha 0.1 --effort 0.2"
 
 
 def test_a_proof_is_saved_with_the_model_and_verified(gota):
@@ -31,6 +31,19 @@ def test_verify_reads_the_table_as_the_fit_did(gota, line):
     frame.to_csv(name, index=False)
     fitted = gota(f"fit {name} {options} --inputs speed --hidden 0 --alpha 1 --proof p --json").json
     assert gota(f"verify p {name} --json").json["rows"] == fitted["rows"]
+
+
+@pytest.mark.parametrize("table", ["curve.csv --log-target", "classes.csv --balance"])
+def test_a_saved_model_is_certified_later(gota, table):
+    shape = "--inputs speed --hidden 1 --alpha 0.5 --activation logistic --weight-bound 4"
+    first = gota(f"fit {table} {shape} --effort 0.1 --json -o first.json").json
+    line = f"fit {table.split()[0]} --warm-start first.json"
+    later = gota(f"{line} --certify --gap 0.2 --max-memory 0.1 --effort 0.05 --json").json
+    assert later["objective"] == pytest.approx(first["objective"])
+    assert (later["activation"], later["alpha"]) == ("logistic", 0.5)
+    assert "[-4, 4]" in later["domain"]
+    for conflict in ("--hidden 2", "--inputs load", "--cv 3"):
+        assert "--warm-start" in gota(f"{line} {conflict}", code=2).err
 
 
 def test_a_proof_from_python_is_verified_on_the_command_line(gota):

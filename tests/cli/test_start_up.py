@@ -1,9 +1,12 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+import typer
 
 import gota as package
+from gota.cli.app import app
 
 SCRIPT = """
 import sys
@@ -44,3 +47,11 @@ def test_every_public_name_resolves():
     assert all(getattr(package, name) is not None for name in package.__all__)
     with pytest.raises(AttributeError):
         _ = package.absent
+
+
+def test_the_manual_names_every_option():
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+    commands = typer.main.get_command(app).commands
+    for name in ("fit", "predict", "verify", "export", "sizes"):
+        options = [word for each in commands[name].params for word in each.opts if "--" in word]
+        assert [option for option in options if option not in manual] == []

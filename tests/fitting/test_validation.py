@@ -34,8 +34,17 @@ def test_leaving_one_out_of_a_line_matches_the_closed_form():
     residuals = (CURVE.y - hat @ CURVE.y)[:, 0] / (1 - hat.diagonal())
     with Job() as job:
         line = Settings(hidden=(), alpha=0.0, solver="lm")
-        (measured,) = cross_validate(CURVE, assign_folds(CURVE, 30, None, 0), [line], job)
-    assert measured["rmse"] == pytest.approx(np.sqrt(np.mean(residuals**2)), rel=1e-5)
+        measured = cross_validate(CURVE, assign_folds(CURVE, 30, None, 0), line, job)
+    assert measured.network["rmse"] == pytest.approx(np.sqrt(np.mean(residuals**2)), rel=1e-5)
+
+
+def test_a_time_limit_does_not_weaken_the_linear_model():
+    def linear_error(max_time):
+        with Job(max_time=max_time) as job:
+            settings = Settings(hidden=(1,), alpha=1.0, solver="lm")
+            return cross_validate(CURVE, assign_folds(CURVE, 3, None, 0), settings, job).linear
+
+    assert linear_error(1e-9) == linear_error(None)
 
 
 def test_scores_use_the_sample_weights_and_survive_huge_targets():

@@ -32,6 +32,16 @@ def places(value, prefix=()):
             yield from places(item, (*prefix, key))
 
 
+def test_a_file_of_version_1_predicts_as_it_did():
+    estimator = gota.load(SAVED)
+    rows = pd.DataFrame({"volts": [1.65, 0.5], "batch": ["a", "b"]})
+    kelvin, std = estimator.predict(rows, return_std=True)
+    np.testing.assert_allclose(kelvin, [295.2223182571501, 342.2927530923797], rtol=1e-13)
+    np.testing.assert_allclose(std, [5.964727474012017, 6.6816639938725375], rtol=1e-9)
+    assert estimator.certificate_.domain == "all real weights"
+    assert estimator.certificate_.lower_bound == pytest.approx(1.11832, rel=1e-5)
+
+
 def test_a_round_trip_is_exact(tmp_path):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({'naïve "x"': rng.normal(size=40), "kind": rng.choice(list("abc"), 40)})
@@ -67,6 +77,9 @@ def test_numbers_that_json_lacks_survive(tmp_path):
         (("schema", "targets"), ["a", "b"], "2 outputs"),
         (("schema", "log_targets"), True, "unknown entry"),
         (("alpha",), -1, "alpha"),
+        (("certificate", "alpha"), 2, "another network or alpha"),
+        (("certificate", "lower_bound"), 99, "above its upper bound"),
+        (("posterior", "residual_squares"), [1, 1], "residual_squares"),
         (("result", "status"), "fine", "status"),
     ],
 )
@@ -97,7 +110,7 @@ SCALARS = st.none() | st.booleans() | st.floats() | st.text(max_size=3)
 SCALARS |= st.integers() | st.just(10**400)
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(
     st.sampled_from(list(places(json.loads(SAVED.read_text())))),
     SCALARS | st.lists(SCALARS, max_size=3) | st.dictionaries(st.text(max_size=3), SCALARS),

@@ -14,6 +14,7 @@ from gota.cli.options import (
     TargetObjective,
     option,
 )
+from gota.errors import InputError, check_number
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class Method:
     solver: Solver = "auto"
     solver_options: SolverOptions = None
     target_objective: TargetObjective = None
+    warm_start: Annotated[
+        Path | None, option("Search", "--warm-start", "MODEL", "Improve or certify a saved model.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,19 @@ class Proving:
     proof: Annotated[
         Path | None, option("Proof", "--proof", "FILE", "Certify, and keep this for gota verify.")
     ] = None
+    max_memory: Annotated[
+        float | None, option("Proof", "--max-memory", "GB", "For the proof's queue. Default: 1.")
+    ] = None
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.certify or self.proof is not None
+
+    def __post_init__(self) -> None:
+        if self.max_memory is not None:
+            check_number("--max-memory", self.max_memory, at_least=0.001)
+            if not self.is_wanted:
+                raise InputError("--max-memory would be ignored without --certify")
 
 
 _testing = partial(option, "Error on new rows")

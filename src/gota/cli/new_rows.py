@@ -1,6 +1,6 @@
 """The error on new rows, for the network and for a linear model beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,20 +8,19 @@ import numpy as np
 from gota.cli.fit_options import Testing
 from gota.cli.options import Reading
 from gota.cli.tables import note_extrapolation, read_as_fitted
+from gota.cli.terminal import note
 from gota.fitting.dataset import Dataset
-from gota.fitting.pipeline import Fit, fit_model
-from gota.fitting.scores import Scores, scores
+from gota.fitting.pipeline import Fit
 from gota.fitting.settings import Settings
 from gota.fitting.validation import (
-    LINEAR,
     NewRowError,
     assign_folds,
     cross_validate,
     estimated_error,
+    tested_error,
 )
 from gota.model.model import Model
 from gota.problem import Job
-from gota.tables.names import counted
 
 _FOLDS_FOR_GROUPS = 5
 _ESTIMATE_SHARE = 0.2
@@ -44,7 +43,7 @@ class NewRows:
         if count is None and groups is not None:
             count = max(2, min(_FOLDS_FOR_GROUPS, len(np.unique(groups))))
         folds = None if count is None else assign_folds(rows, count, groups, seed)
-        test = None if asked.test is None else read_as_fitted(asked.test, reading, rows.schema)
+        test = None if asked.test is None else read_as_fitted(asked.test, reading, rows.schema)[0]
         return cls(rows, test, folds, groups is not None)
 
     @property
@@ -59,26 +58,23 @@ class NewRows:
         if job.interrupted:
             return {}
         if self.folds is not None:
-            method = f"{self.folds.max() + 1}-fold cross-validation" + " by group" * self.grouped
-            measured = cross_validate(self.training, self.folds, [LINEAR, settings], job)
-            return _entries("cv", NewRowError(method, *measured[::-1]) if measured else None)
+            error = cross_validate(self.training, self.folds, settings, job)
+            if error and self.grouped:
+                error = replace(error, method=f"{error.method} by group")
+            return _entries("cv", error)
         # The estimate trains its folds well, so it would flatter a weaker solver.
         if self.test is not None or fit.model.result is None or fit.model.result.solver != "auto":
             return {}
-        schema = self.training.schema
-        return _entries("estimated", estimated_error(schema, fit.problem, job, settings.seed))
+        error = estimated_error(self.training.schema, fit.problem, job, settings.seed)
+        if error is None and not job.interrupted and job.seconds_left <= 0:
+            note("--max-time left too little time to estimate the error on new rows.")
+        return _entries("estimated", error)
 
     def test_error(self, model: Model, job: Job) -> dict[str, Any]:
         if self.test is None:
             return {}
         note_extrapolation(model, self.test.X)
-        linear: Scores = {}
-        if not job.interrupted:
-            with Job(n_jobs=1) as untimed:
-                line = fit_model(self.training, LINEAR, untimed).model
-            linear = scores(self.test, line.outputs(self.test.X))
-        network = scores(self.test, model.outputs(self.test.X))
-        return _entries("test", NewRowError(counted(len(self.test), "test row"), network, linear))
+        return _entries("test", tested_error(model, self.training, self.test, job))
 
 
 def _entries(prefix: str, error: NewRowError | None) -> dict[str, Any]:

@@ -37,6 +37,12 @@ class Outputs:
     ] = None
     as_json: Json = False
 
+    def __post_init__(self) -> None:
+        if "-" in (str(self.output), str(self.report)):
+            raise InputError(
+                "-o and --report take a file's name: standard output holds the summary"
+            )
+
 
 _reading = partial(option, "Reading the table (worked out from the file by default)")
 

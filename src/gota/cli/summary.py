@@ -83,7 +83,8 @@ def subject_lines(record: Record) -> list[Line]:
     task = f"{len(record['classes'])} classes" if "classes" in record else record["task"]
     task += ", log scale" * record["log_target"] + ", weighted" * record["weighted"]
     columns = f"{listed(targets, quote=False)} from {listed(record['inputs'], quote=False)}"
-    shape = f"{'-'.join(map(str, record['layers']))} {record['activation']}"
+    units = record["activation"] if record["hidden"] else "with no hidden layer"
+    shape = f"{'-'.join(map(str, record['layers']))} {units}"
     return [
         ("Data", f"{counted(record['rows'], 'row')}, {columns} ({task})"),
         (
@@ -125,5 +126,5 @@ def _errors(record: Record, prefix: str, brief: bool = False) -> str:
         if f"{prefix}_{key}" in record:
             parts.append(f"{name} {figure(record[f'{prefix}_{key}'])}")
     if f"{prefix}_r2" in record and not brief:
-        parts.append(f"R2 {figure(record[f'{prefix}_r2'], 5)}")
+        parts.append(f"R2 {figure(record[f'{prefix}_r2'], 6)}")
     return ", ".join(parts)

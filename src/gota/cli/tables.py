@@ -63,15 +63,16 @@ def read_training(
     return data, replace(rows, notes=(*table.notes, *rows.notes))
 
 
-def read_as_fitted(path: Path, reading: Reading, schema: Schema) -> Dataset:
+def read_as_fitted(path: Path, reading: Reading, schema: Schema) -> tuple[Dataset, TrainingData]:
     return as_fitted(read(path, reading, schema.missing_markers), schema)
 
 
-def as_fitted(table: Table, schema: Schema) -> Dataset:
+def as_fitted(table: Table, schema: Schema) -> tuple[Dataset, TrainingData]:
     """Inputs and targets, encoded as in an earlier fit."""
     rows = match_rows(table, schema.encoding, schema.targets, schema.classes, schema.weights_column)
     note(*rows.notes)
-    return Dataset(schema, rows.X, rows.y, rows.sample_weight)
+    schema = replace(schema, missing_markers=table.na)
+    return Dataset(schema, rows.X, rows.y, rows.sample_weight), rows
 
 
 def note_extrapolation(model: Model, X: Array) -> None:

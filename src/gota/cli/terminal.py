@@ -26,6 +26,7 @@ _FLAGS = {
     "random_state": "--seed",
     "skip_connections": "--skip-connections",
     "target_objective": "--target-objective",
+    "warm_start": "--warm-start",
     "weight_bound": "--weight-bound",
 }
 _PARAMETER = re.compile(rf"(?<![\w'/])({'|'.join(_FLAGS)})(?![\w'/])")

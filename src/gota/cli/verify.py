@@ -50,7 +50,7 @@ def _rows(proof: Path, data: Path, reading: Reading, weights: str | None) -> "Da
         return read_training(data, reading, Columns(task="regression", weights=weights))[0]
     table = read(data, reading, schema.missing_markers)
     try:
-        return as_fitted(table, replace(schema, weights_column=weights or schema.weights_column))
+        return as_fitted(table, replace(schema, weights_column=weights or schema.weights_column))[0]
     except InputError as error:
         raise other_data(error) from error
 

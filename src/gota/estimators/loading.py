@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from gota.errors import InputError
 from gota.estimators.classifier import GlobalMLPClassifier
 from gota.estimators.regressor import GlobalMLPRegressor
+from gota.fitting.settings import architecture_of
 from gota.io.atomic import PathLike
 from gota.io.model_file import load_model
 from gota.model.model import Model
-from gota.network import Network
 
 Estimator = GlobalMLPRegressor | GlobalMLPClassifier
 
@@ -35,7 +34,8 @@ def from_sklearn(estimator: Any) -> Estimator:
 def as_estimator(model: Model) -> Estimator:
     """A fitted estimator whose parameters define the model's objective."""
     schema, scaling = model.schema, model.scaling
-    parameters: dict[str, Any] = _architecture(model.network) | {
+    parameters: dict[str, Any] = architecture_of(model.network) | {
+        "hidden_layer_sizes": model.network.hidden,
         "alpha": model.alpha,
         "weight_bound": model.weight_bound,
         "standardize": bool(np.any(scaling.x_mean) or np.any(scaling.x_scale != 1)),
@@ -49,14 +49,3 @@ def as_estimator(model: Model) -> Estimator:
         estimator = GlobalMLPRegressor(**parameters, log_target=schema.log_target)
     estimator._adopt(model)
     return estimator
-
-
-def _architecture(network: Network) -> dict[str, Any]:
-    options: dict[str, Any] = {
-        "activation": network.layers[0].activation if network.hidden else "tanh",
-        "output_activation": network.layers[-1].activation,
-        "skip_connections": network.layers[-1].reads is not None,
-    }
-    if Network.mlp(network.n_inputs, network.hidden, network.n_outputs, **options) != network:
-        raise InputError("No estimator has this wiring; gota.load_model reads any network")
-    return {"hidden_layer_sizes": network.hidden, **options}

@@ -138,8 +138,8 @@ def continued(settings: Settings, warm: Model) -> Settings:
     hidden = warm.network.hidden if settings.hidden is None else settings.hidden
     if settings.network(warm.schema, hidden) != warm.network:
         raise InputError(
-            "warm_start goes on from the fitted network, so hidden_layer_sizes, the activations "
-            "and skip_connections cannot change; set warm_start=False to start afresh"
+            "With warm_start, hidden_layer_sizes, the activations and skip_connections must be "
+            "those of the fitted network"
         )
     alpha = warm.alpha if settings.alpha is None else settings.alpha
     return replace(settings, hidden=hidden, alpha=alpha)

@@ -9,14 +9,16 @@ from gota.io.atomic import PathLike
 from gota.io.records import to_plain
 from gota.problem import Job, Result, Status
 
-_SHARE_BEFORE_A_PROOF = 0.4  # of a time limit; the proof gets all that is left
+_SHARE_BEFORE_A_PROOF = 0.7  # of a time limit, at most: a good fit matters more than its proof
 
 
 def before_a_proof(settings: Settings, job: Job) -> AbstractContextManager[None]:
     return job.time_share(_SHARE_BEFORE_A_PROOF if settings.certify else 1.0)
 
 
-def certified(fit: Fit, settings: Settings, job: Job, proof: PathLike | None = None) -> Fit:
+def certified(
+    fit: Fit, settings: Settings, job: Job, proof: PathLike | None = None, max_memory: float = 1e9
+) -> Fit:
     """The fit with its lower bound, and with any better weights that the proof finds."""
     schema, search = fit.model.schema, fit.model.result
     assert search is not None
@@ -34,6 +36,7 @@ def certified(fit: Fit, settings: Settings, job: Job, proof: PathLike | None = N
         abs_gap=settings.abs_gap,
         effort=settings.effort,
         seed=settings.seed,
+        max_memory=max_memory,
         proof_path=proof,
         about=None if proof is None else to_plain(schema),
     )

@@ -63,6 +63,18 @@ class Settings:
         )
 
 
+def architecture_of(network: Network) -> dict[str, Any]:
+    """The settings that, with its widths, build this network."""
+    options: dict[str, Any] = {
+        "activation": network.layers[0].activation if network.hidden else "tanh",
+        "output_activation": network.layers[-1].activation,
+        "skip_connections": network.layers[-1].reads is not None,
+    }
+    if Network.mlp(network.n_inputs, network.hidden, network.n_outputs, **options) != network:
+        raise InputError("No estimator has this wiring; gota.load_model reads any network")
+    return options
+
+
 def check_flag(name: str, value: Any) -> None:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False; got {value!r}")

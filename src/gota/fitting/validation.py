@@ -1,6 +1,5 @@
 """The error on new rows: estimated quickly, or measured by repeating the whole fit."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,12 +10,11 @@ from gota.fitting.dataset import Dataset
 from gota.fitting.pipeline import fit_model
 from gota.fitting.scores import Scores, per_target, scores
 from gota.fitting.settings import Settings
+from gota.model.model import Model
 from gota.model.schema import Schema
 from gota.problem import Job, Problem
 from gota.selection.estimate import estimate_error
-
-# The yardstick: least squares or logistic regression, with a slight decay.
-LINEAR = Settings(hidden=(), alpha=1e-2, solver="lm")
+from gota.tables.names import counted
 
 
 @dataclass(frozen=True)
@@ -60,23 +58,30 @@ def assign_folds(data: Dataset, count: int, groups: NDArray | None, seed: int) -
 
 
 def cross_validate(
-    data: Dataset, folds: NDArray[np.intp], candidates: Sequence[Settings], job: Job
-) -> list[Scores] | None:
-    """Each candidate's scores on the held-out rows, or None if interrupted.
-
-    Every fold repeats the whole fit, the choice of width and decay included. Under a time limit,
-    a fold's last candidate may use all that is left of its share, so put the quick ones first.
-    """
+    data: Dataset, folds: NDArray[np.intp], settings: Settings, job: Job
+) -> NewRowError | None:
+    """Every fold repeats the whole fit, the choice of size and decay included. None if stopped."""
+    settings = replace(settings, target_objective=None)  # it was meant for all the rows
     count = int(folds.max()) + 1
-    outputs = np.empty((len(candidates), len(data), data.schema.n_outputs))
+    network, linear = np.empty((2, len(data), data.schema.n_outputs))
     for fold in range(count):
         held_out = folds == fold
-        training = data.take(~held_out)
+        training, X = data.take(~held_out), data.X[held_out]
+        linear[held_out] = _linear_model(training).outputs(X)
         with job.time_share(1 / (count - fold)):
-            for index, settings in enumerate(candidates):
-                # A target objective was meant for all the rows.
-                model = fit_model(training, replace(settings, target_objective=None), job).model
-                outputs[index, held_out] = model.outputs(data.X[held_out])
+            network[held_out] = fit_model(training, settings, job).model.outputs(X)
         if job.interrupted:
             return None
-    return [scores(data, held_out_outputs) for held_out_outputs in outputs]
+    method = f"{count}-fold cross-validation"
+    return NewRowError(method, scores(data, network), scores(data, linear))
+
+
+def tested_error(model: Model, training: Dataset, test: Dataset, job: Job) -> NewRowError:
+    linear = {} if job.interrupted else scores(test, _linear_model(training).outputs(test.X))
+    return NewRowError(counted(len(test), "test row"), scores(test, model.outputs(test.X)), linear)
+
+
+def _linear_model(data: Dataset) -> Model:
+    """Least squares or logistic regression. No time limit may weaken the yardstick."""
+    with Job(n_jobs=1) as untimed:
+        return fit_model(data, Settings(hidden=(), alpha=1e-2, solver="lm"), untimed).model
