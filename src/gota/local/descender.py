@@ -13,7 +13,7 @@ from gota.problem import Job, Problem
 
 SLICE = 4e8  # rows x weights x evaluations: about 50 ms
 
-_LONGEST_CYCLE = 10 * SLICE
+_LONGEST_CYCLE = 6 * SLICE
 _MATRIX_ROWS_A_WEIGHT = 200  # enough to estimate the Gauss-Newton matrix
 
 

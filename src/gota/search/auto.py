@@ -8,13 +8,13 @@ from functools import cache
 from typing import Any
 
 from gota.local.descender import SLICE, Descent, evaluation_size
-from gota.problem import Objective, Problem, Run, Solver, Status
+from gota.problem import Objective, Problem, Run, Solver, Status, TaskJob
 from gota.search.island import Island, Leg, best_of, explore, is_near, new_island
 from gota.search.ladder import sample_sizes, sampled
 from gota.search.minima import SAME, Minimum, admitted, are_close
 from gota.search.terrain import Terrain
 
-_WORK_A_WEIGHT, _MAX_WORK = 6_000, 350_000
+_WORK_A_WEIGHT, _MAX_WORK = 8_000, 400_000
 _MAX_OPERATIONS = 8e10  # rows x weights x evaluations: about ten seconds
 _FINISHING_WORK = 400  # on all the rows of a sampled table
 _ALONE = 0.04  # the share of the budget for which one island runs alone, to meet easy targets soon
@@ -111,9 +111,11 @@ def _search_round(run: Run, state: Search, course: _Course) -> None:
     terrain, price = course.terrain(0), course.price(0)
     size = evaluation_size(terrain.problem)
     cycle = terrain.descender().cycle_work
-    if run.tally.work >= _ALONE * course.work:
-        wanted = min(_ISLANDS * math.sqrt(max(1.0, run.budget.effort)), _MAX_ISLANDS)
-        wanted = wanted if run.tally.work >= 5 * _ALONE * course.work else wanted / 2
+    effort = max(1.0, run.budget.effort)
+    alone = _ALONE * course.work / effort
+    if run.tally.work >= alone:
+        wanted = min(_ISLANDS * math.sqrt(effort), _MAX_ISLANDS)
+        wanted = wanted if run.tally.work >= 5 * alone else wanted / 2
         affordable = course.work / price / (250 * cycle)
         numbers = range(len(state.islands), int(min(wanted, affordable)))
         state.islands += [new_island(terrain, smoothed=number % 4 != 0) for number in numbers]
@@ -236,7 +238,7 @@ def _has_arrived(descent: Descent, is_top: bool) -> bool:
 
 def _polish(terrain: Terrain, task: tuple[Descent, bool, float, float]) -> Descent:
     descent, is_top, target, max_work = task
-    if not _has_arrived(descent, is_top):
+    if not (_has_arrived(descent, is_top) or TaskJob().stop_reason()):
         descent = copy.deepcopy(descent)
         # On a huge table the last digits are not worth twice the time.
         is_exact = is_top and evaluation_size(terrain.problem) < SLICE / 40

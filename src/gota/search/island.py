@@ -19,9 +19,9 @@ _SPACING = 3e-3  # closer minima are mostly variants of one another, and would c
 _ROUGH, _FINE = 3e-4, 1e-5  # tolerances: only a contender for the lead gets the fine one
 _PATIENCE = 4.0
 _MAX_CYCLES = 200
-_MOVES_A_UNIT = 10  # without progress, before an island has stalled
+_MOVES_A_UNIT = 7  # without progress, before an island has stalled
 _HEAT = 0.02  # how much worse a minimum may typically be and still displace the pool's worst
-_BRED = 0.5  # the share of new islands that start from earlier islands' champions
+_BRED = 0.6  # the share of new islands that start from earlier islands' champions
 _SMOOTHED = 0.6  # the share of the others that start on the smoothed problem
 
 
@@ -75,7 +75,9 @@ def explore(terrain: Terrain, leg: Leg) -> Report:
     report = Report(copy.copy(leg.island))
     report.island.descent = copy.deepcopy(leg.island.descent)
     record = leg.record
-    while mover.work < leg.max_work and report.descents < leg.max_descents:
+    while (
+        mover.work < leg.max_work and report.descents < leg.max_descents and not job.stop_reason()
+    ):
         mover.terrain = terrain
         if _has_stalled(report.island, mover) and report.island.smoothed:
             report.island = Island(descent=Descent(report.island.pool[0].weights.copy()))
@@ -107,8 +109,6 @@ def explore(terrain: Terrain, leg: Leg) -> Report:
             record = min(record, descent.value)
             if is_new and is_near(descent.value, leg.target):
                 break
-        if job.stop_reason():
-            break
     report.work = mover.work
     return report
 
