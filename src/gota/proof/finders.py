@@ -67,7 +67,7 @@ class RandomPoints:
         return _best_values(run, run.rng.uniform(lower[:, None], upper[:, None], shape))
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class LocalSearch:
     """Runs a solver from a uniform point of each box, if the objective there is below `threshold`.
 
@@ -77,12 +77,11 @@ class LocalSearch:
     solver: Solver
     threshold: float
     max_iterations: int | None
-    iterations: int = 0
 
     def improve(self, run: Run, evaluation: Evaluation) -> Array:
         lower, upper, _ = corners(evaluation.nodes)
         values = [self._search(run, start) for start in run.rng.uniform(lower, upper)]
-        run.notes["local_iterations"] = self.iterations
+        run.count("local_iterations", 0)
         return np.nan_to_num(values, nan=math.inf)
 
     def _search(self, run: Run, start: Array) -> float:
@@ -98,7 +97,7 @@ class LocalSearch:
         )
         run.spend(result.work)
         run.offer(result.weights, result.objective)
-        self.iterations += result.iterations
+        run.count("local_iterations", result.iterations)
         return result.objective
 
 
