@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from gota.errors import InputError, check_number
-from gota.io.atomic import PathLike, atomic_writer, check_outputs
+from gota.io.atomic import PathLike, atomic_writer, check_outputs, remove_drafts
 from gota.model.certificate import Certificate, gap_status
 from gota.model.result import Snapshot
 from gota.network import Array
@@ -101,6 +101,8 @@ def certify(
         result = _joined([attempt.result for attempt in attempts], best.result.lower_bound)
         certificate = _certificate(problem, result, best.prover)
         if proof_path is not None:
+            if job.checkpoint:
+                remove_drafts(proof_path)  # left by a run that was killed while it saved
             _save(best, certificate, weights, about, proof_path)
     if result.status == Status.OPTIMAL and certificate.status == "open":
         message = "The gap is closed to within rounding; ask for a larger gap or abs_gap."
