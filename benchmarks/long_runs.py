@@ -18,6 +18,7 @@ import threading
 import time
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from common import DATA, print_row, table, timed
@@ -27,7 +28,8 @@ import gota
 from gota.checker.verification import verify
 from gota.io.atomic import remove_drafts
 from gota.problem import Budget, Job, checkpoint, drive
-from gota.proof import rounds
+from gota.problem.dask_cluster import DaskCluster
+from gota.proof import engine, rounds
 from gota.proof.certification import certify
 from gota.selection.choice import select
 from gota.solving.names import SOLVERS
@@ -215,9 +217,11 @@ def dask(options):
         "G": proving("G", effort=options.seconds / 40, gap=1e-5),
     }
     works = {name: works[name] for name in options.only or works}
-    results, threads = {name: [] for name in works}, {}
+    results, threads, widths = {name: [] for name in works}, {}, {}
     for name, work in works.items():
         within(work, max_time=0.2)
+        if name in PROBLEMS:
+            widths[name] = _widths(work)
         with Measured(n_jobs=1) as threads[name]:
             results[name].append(work(threads[name]))
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
@@ -235,11 +239,23 @@ def dask(options):
     print(
         f"\nClient and scheduler: {cost[0] * 1e3:.1f} ms a map, {cost[1] * 1e3:.2f} ms a bundle\n"
     )
-    print_row("run", "task, ms", "serial share", "at 64 workers", "at 1,000", header=True)
+    titles = "task, ms", "serial share", "tasks at hand", "64, round by round", "64", "1,000"
+    print_row("run", *titles, header=True)
     for name, job in threads.items():
         task, serial = job.waited / job.tasks, results[name][0].seconds / job.waited - 1
-        projected = (f"{_efficiency(name, n, task, serial, *cost):.0%}" for n in (64, 1000))
-        print_row(name, task * 1e3, f"{serial / (1 + serial):.2%}", *projected)
+        a_round, at_hand = widths.get(name, (64, 1024))
+        cases = (64, a_round), (64, at_hand if name in widths else 64), (1000, at_hand)
+        projected = (f"{_efficiency(*case, task, serial, *cost):.0%}" for case in cases)
+        print_row(name, task * 1e3, f"{serial / (1 + serial):.2%}", at_hand, *projected)
+
+
+def _widths(work):
+    """A proof's tasks in one round, and in one plan once the queue has reached its default cap."""
+    with mock.patch.object(engine, "plan", wraps=engine.plan) as plan:
+        within(work, max_time=0.5)
+    queue, strategy, *_, max_memory = plan.call_args.args
+    room = queue.size * rounds._QUEUE_SHARE * max_memory / queue.peak_bytes
+    return strategy.tasks, int(room / rounds._PLANNED_SHARE / strategy.batch)
 
 
 def _warm_up(work, client):
@@ -251,7 +267,7 @@ def _warm_up(work, client):
 def _bundle_cost(client):
     """(seconds a map, seconds a bundle), from tasks that do nothing."""
     with Job(executor=client) as job:
-        job.cluster._bundled = lambda tasks, _: [[task] for task in tasks]
+        job.cluster.count_bundles = lambda n_tasks: n_tasks
         few, many = (
             np.median([timed(job.map, max, 0, range(count))[1] for _ in range(repeats)])
             for count, repeats in ((2, 21), (302, 3))
@@ -259,13 +275,13 @@ def _bundle_cost(client):
     return few, (many - few) / 300
 
 
-def _efficiency(name, workers, task, serial, map_cost, bundle_cost):
-    """Equal tasks, enough open nodes or islands, a free network, and nothing overlapped."""
-    tasks = workers if name == "search" else min(16 * workers, rounds._MAX_PLANNED_TASKS)
-    bundles = workers * max(1, int(tasks * task / 0.1 / workers))
-    busy = tasks * task / workers
-    overhead = map_cost + min(tasks, bundles) * bundle_cost + serial * tasks * task
-    return busy * (1 + serial) / (busy + overhead)
+def _efficiency(workers, at_hand, task, serial, map_cost, bundle_cost):
+    """With equal tasks, a free network, and no overlap of scheduling with work."""
+    model = DaskCluster(mock.Mock(nthreads=lambda: {"all": workers}))
+    model.task_seconds = task
+    tasks = min(at_hand, model.capacity(math.inf))
+    overhead = map_cost + model.count_bundles(tasks) * bundle_cost + serial * tasks * task
+    return tasks * task * (1 + serial) / workers / (math.ceil(tasks / workers) * task + overhead)
 
 
 if __name__ == "__main__":

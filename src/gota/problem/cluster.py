@@ -24,7 +24,10 @@ from gota.problem.job import Job
 _POLL_SECONDS = 0.02
 _GRACE_SECONDS = 0.1  # for tasks to hand in what they have, once the job has stopped
 _PATIENCE_SECONDS = 15.0  # before a wait is explained
-_BUNDLE_SECONDS = 0.1  # beside which a scheduler's few milliseconds a bundle are little
+# A scheduler spends about 2 ms on a bundle, so bundles must grow with the cluster that it feeds.
+_BUNDLE_SECONDS, _BUNDLE_SECONDS_A_WORKER = 0.2, 0.02
+_BUNDLES_A_WORKER = 4  # in a full map, to even out the load
+_ASSUMED_WIDTH = 8  # of an executor, which does not tell its own
 _MAX_FAILURES = 3  # in a row, before the cluster is given up
 
 _log = logging.getLogger("gota")
@@ -56,7 +59,7 @@ class Cluster(ABC):
 
     def __init__(self) -> None:
         self._parcels: OrderedDict[tuple[int, ...], Parcel] = OrderedDict()
-        self._task_seconds: dict[Any, float] = {}  # the last mean, for each function
+        self.task_seconds = _BUNDLE_SECONDS  # the mean of the last map
         self._failures = 0
         self._has_explained = False
 
@@ -76,14 +79,14 @@ class Cluster(ABC):
         try:
             parcel, name = self._parcel(shared), uuid.uuid4().hex
             order = remote.Order(code_fingerprint(), name, parcel.name, job.seconds_left, function)
-            parts = self._bundled(tasks, self._task_seconds.get(function, _BUNDLE_SECONDS))
+            parts = self._bundled(tasks)
             future = self.send([cloudpickle.dumps((order, part)) for part in parts], parcel)
             answers = [pickle.loads(answer) for answer in self._await(future, name, job)]
         except Exception as error:
             self._note_failure(error)
             return None
         self._failures = 0
-        self._task_seconds[function] = sum(seconds for _, seconds in answers) / len(tasks)
+        self.task_seconds = max(sum(seconds for _, seconds in answers) / len(tasks), 1e-4)
         return [outcome for outcomes, _ in answers for outcome in outcomes]
 
     def _parcel(self, shared: Any) -> Parcel:
@@ -95,10 +98,22 @@ class Cluster(ABC):
             self._parcels.popitem(last=False)
         return self._parcels[key]
 
-    def _bundled(self, tasks: Sequence[Any], task_seconds: float) -> list[list[Any]]:
-        """Equal bundles, the same number for each worker."""
-        waves = max(1, int(len(tasks) * task_seconds / _BUNDLE_SECONDS / self.width))
-        count = min(len(tasks), waves * self.width)
+    @property
+    def _bundle_seconds(self) -> float:
+        return max(_BUNDLE_SECONDS, _BUNDLE_SECONDS_A_WORKER * self.width)
+
+    def capacity(self, seconds_left: float) -> int:
+        """The tasks in a full map. The time limit cuts off the last map, so that one is short."""
+        seconds = min(_BUNDLES_A_WORKER * self._bundle_seconds, seconds_left / 4)
+        return self.width * max(1, int(seconds / self.task_seconds))
+
+    def count_bundles(self, n_tasks: int) -> int:
+        """The same number for each worker."""
+        waves = round(n_tasks * self.task_seconds / self._bundle_seconds / self.width)
+        return min(n_tasks, max(1, waves) * self.width)
+
+    def _bundled(self, tasks: Sequence[Any]) -> list[list[Any]]:
+        count = self.count_bundles(len(tasks))
         ends = [len(tasks) * number // count for number in range(count + 1)]
         return [list(tasks[first:end]) for first, end in itertools.pairwise(ends)]
 
@@ -124,7 +139,7 @@ class Cluster(ABC):
         if self._failures == 1:
             _log.warning("The cluster failed (%s); this machine does the round instead.", cause)
         elif self._failures == _MAX_FAILURES:
-            self.width = 0
+            self.width = 0  # so that nothing is computed ahead for it
             _log.warning("The cluster keeps failing (%s); this machine goes on alone.", cause)
 
 
@@ -138,10 +153,11 @@ class ExecutorCluster(Cluster):
     def __init__(self, executor: Executor) -> None:
         super().__init__()
         self._executor = executor
+        self.width = _ASSUMED_WIDTH
 
-    def _bundled(self, tasks: Sequence[Any], task_seconds: float) -> list[list[Any]]:
-        """An executor does not tell its size, so every task goes alone."""
-        return [[task] for task in tasks]
+    def count_bundles(self, n_tasks: int) -> int:
+        """Every task goes alone, for an executor of any width to spread."""
+        return n_tasks
 
     def send(self, bundles: list[bytes], parcel: Parcel) -> Future[list[bytes]]:
         whole: Future[list[bytes]] = Future()

@@ -162,7 +162,8 @@ class Job:
     @property
     def capacity(self) -> int:
         """Tasks that keep the workers busy. It may shape what is computed ahead, never a result."""
-        return max(4 * self.workers.count, 16 * self.cluster.width if self.cluster else 0)
+        remote = self.cluster.capacity(self.seconds_left) if self.cluster else 0
+        return max(4 * self.workers.count, remote)
 
     def stop_reason(self) -> Status | None:
         if self.interrupted:

@@ -18,7 +18,6 @@ from gota.proof.parts import Bound, Division, Evaluation, Evidence, Nodes, Split
 from gota.proof.queue import Queue
 
 _PLANNED_SHARE = 8  # one open node in this many may be planned ahead
-_MAX_PLANNED_TASKS = 16_384
 _MAX_GROWTH = 4  # nodes that a split adds
 # The rest of the memory is for the round under way, which holds its children several times over.
 _QUEUE_SHARE, _ROOM_A_PARENT = 0.75, 25
@@ -50,8 +49,7 @@ def plan(
     """The next rounds, last first. With one task a round, the order is kept strictly."""
     room = int(queue.size * _QUEUE_SHARE * max_memory / queue.peak_bytes)
     size, order = min(strategy.batch * strategy.tasks, 1 + room // _ROOM_A_PARENT), strategy.order
-    ahead = min(queue.size // _PLANNED_SHARE, strategy.batch * _MAX_PLANNED_TASKS)
-    ahead = ahead if strategy.tasks > 1 else 0
+    ahead = queue.size // _PLANNED_SHARE if strategy.tasks > 1 else 0
     if queue.size + min(size, max_nodes) > room:
         count, order = min(max(size, ahead), 1 + room // _DIVE_DEPTH), "depth_first"
     else:
