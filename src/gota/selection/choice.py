@@ -9,14 +9,16 @@ from gota.problem import Job, Problem
 from gota.search.auto import Auto
 from gota.selection.errors import pooled_error, training_error
 from gota.selection.exact import is_for_learning_by_heart, learn_by_heart
-from gota.selection.growth import search_work
-from gota.selection.ranking import Ranking
+from gota.selection.folds import is_classes
+from gota.selection.growth import descent_work, search_work
+from gota.selection.ranking import MANY_UNITS, Ranking
 from gota.selection.route import stepped
 from gota.selection.shapes import variant
 from gota.selection.trials import Trial
 from gota.selection.walk import Walk
 
 _TOO_FEW_TO_CALL_NOISE = 8
+_INTERPOLATING = 5.0  # the loss on new rows over that on the training rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +52,20 @@ def select(
         chosen, weights = learn_by_heart(problem, job, choose_alpha, choose_width, effort, seed)
         return Selection(chosen, weights, effort * search_work(chosen))
     alpha = ranking.refined_alpha(next(rung for rung in rungs if best in rung), best)
+    is_large = choose_width and sum(best.hidden) >= MANY_UNITS
+    interpolates = not is_classes(problem) and best.loss > _INTERPOLATING * best.training_loss
     if choose_alpha and ranking.is_noise(best):
         best, alpha = max(rungs[0], key=lambda trial: trial.alpha), _crushing_alpha(problem)
+    elif choose_alpha and is_large and interpolates:
+        # The final search fits closer than the folds' quick fits, which stop early.
+        alpha = float(f"{3 * alpha:.0e}")
     chosen = variant(problem, best.hidden, alpha)
+    if is_large and not interpolates:
+        work = descent_work(chosen)  # its lower minima fit the noise: they measure no better
+    else:
+        work = search_work(chosen) if choose_width else Auto().default_work(chosen)
     sizes = [_size(problem, min(rung, key=ranking.score)) for rung in rungs]
     sizes.sort(key=lambda size: (len(size.hidden), size.width))
-    work = search_work(chosen) if choose_width else Auto().default_work(chosen)
     return Selection(chosen, _best_fold(chosen, best), effort * work, tuple(sizes))
 
 

@@ -22,10 +22,15 @@ class Grown:
     objective: float
 
 
+def descent_work(problem: Problem) -> float:
+    """Enough for the default search to descend to a minimum, and for few moves after that."""
+    return min(Auto().default_work(problem), 4 * refit_cost(problem) / evaluation_size(problem))
+
+
 def search_work(problem: Problem) -> float:
-    """A small network gets the whole default search, and a large one at least a full descent."""
-    cost = max(_SEARCH_SHARE * allowance(problem), 3 * refit_cost(problem))
-    return min(Auto().default_work(problem), cost / evaluation_size(problem))
+    """A tiny network gets the whole default search, and a large one at least a descent."""
+    share = _SEARCH_SHARE * allowance(problem) / evaluation_size(problem)
+    return max(min(Auto().default_work(problem), share), descent_work(problem))
 
 
 def grow(

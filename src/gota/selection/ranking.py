@@ -10,7 +10,7 @@ from gota.selection.trials import Trial
 
 _EXACT = 1e-10  # of the target's variance
 _TIE = 0.04  # of the loss, on up to 300 rows
-_MANY_UNITS = 12
+MANY_UNITS = 12
 _LUCK = 5.0  # in rows' worth of loss
 
 
@@ -45,7 +45,7 @@ class Ranking:
         tied = self._within([self.stiffest(rung, self.tie**0.25) for rung in rungs], self.tie)
         depth = min(len(trial.hidden) for trial in tied)
         tied = [trial for trial in tied if len(trial.hidden) == depth]
-        if all(sum(trial.hidden) >= _MANY_UNITS for trial in self._within(tied, self.tie**0.5)):
+        if all(sum(trial.hidden) >= MANY_UNITS for trial in self._within(tied, self.tie**0.5)):
             return max(tied, key=lambda trial: trial.n_weights)
         alpha = max(trial.alpha for trial in tied)
         tied = self._within([trial for trial in tied if trial.alpha == alpha], self.tie**0.25)
@@ -59,7 +59,7 @@ class Ranking:
         """The minimum of the parabola through the best alpha and its neighbours, to one digit."""
         trials = sorted(rung, key=lambda trial: trial.alpha)
         place = trials.index(best)
-        if not 0 < place < len(trials) - 1:
+        if len({trial.alpha for trial in trials[max(place - 1, 0) : place + 2]}) < 3:
             return best.alpha
         weaker, middle, stronger = (math.log(self.score(t)) for t in trials[place - 1 : place + 2])
         bend = weaker - 2 * middle + stronger

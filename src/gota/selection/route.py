@@ -8,7 +8,7 @@ from functools import cached_property
 from gota.problem import Problem
 from gota.selection.errors import constant_loss
 from gota.selection.folds import Fold, is_classes
-from gota.selection.ranking import Ranking
+from gota.selection.ranking import MANY_UNITS, Ranking
 from gota.selection.refit import refit_cost
 from gota.selection.shapes import Hidden, network_like, variant
 from gota.selection.trials import Proposal, Trial
@@ -20,6 +20,7 @@ _TWO_LAYERS = tuple((width, width) for width in (8, 12, 16, 24, 32))
 _PROGRESS = 0.98  # a score must fall to this share for the walk to press on
 _TRIALS_A_RUNG = 2.5
 _OVERRUN = 0.1
+_WEAK = 1.0
 _REQUIRED = 3  # the rungs up to 2 units are climbed at any cost
 _NARROW = 7  # the rungs up to 8 units
 
@@ -101,15 +102,31 @@ class Route:
     def _other_alpha(self, rungs: list[Rung], left: float) -> Proposal | None:
         rung = sorted(rungs[-1], key=lambda trial: -trial.alpha)
         strongest, weakest = rung[0], rung[-1]
-        if self._worth_weakening(rung, rungs[-2] if len(rungs) > 1 else [], left):
-            return Proposal(
-                weakest.hidden, stepped(weakest.alpha, -1), weakest, len(weakest.weights)
-            )
+        if self._is_barely_decayed(weakest):
+            # What gains are left come from further descent. Less decay would only invite overfit.
+            if len(rung) == 1 or self.ranking.score(weakest) < 0.9 * self.ranking.score(rung[-2]):
+                return Proposal(weakest.hidden, weakest.alpha, weakest, len(weakest.weights))
+        elif self._worth_weakening(rung, rungs[-2] if len(rungs) > 1 else [], left):
+            alpha = stepped(weakest.alpha, -1)
+            return Proposal(weakest.hidden, alpha, weakest, len(weakest.weights))
         leads = self.ranking.score(strongest) < 0.999 * self.ranking.least(rung[1:])
         if leads and strongest.alpha < 100 * self._weight * self.ranking.scale:
             alpha = stepped(strongest.alpha, 1)
             return Proposal(strongest.hidden, alpha, strongest, len(strongest.weights))
         return None
+
+    def _is_barely_decayed(self, trial: Trial) -> bool:
+        """Whether a large network's alpha is well below the one that the evidence would choose.
+
+        There the penalty is to the loss about as the weights are to the rows.
+        """
+        share = min(trial.n_weights / self.ranking.n_rows, 1.0)
+        is_weak = trial.penalty < _WEAK * share * trial.training_loss
+        return (
+            is_weak
+            and sum(trial.hidden) >= MANY_UNITS
+            and trial.training_loss < 0.5 * self.ranking.scale
+        )
 
     def _worth_weakening(self, rung: Rung, below: Rung, left: float) -> bool:
         weakest, score = rung[-1], self.ranking.score

@@ -23,6 +23,7 @@ class Trial:
     mean_losses: Array  # on new rows, for each unit of weight
     loss: float  # the same in the objective's terms
     training_loss: float
+    penalty: float  # the decay's part of the objective, also for each unit of weight
     cost: float  # in multiply-adds
 
     @property
@@ -66,7 +67,7 @@ def run_trial(folds: Sequence[Fold], proposal: Proposal, seed: tuple[int, ...], 
         starts = [widened(narrow, weights, wide) for weights in parent.weights[:count]]
     spare = proposal.spare / count
     tasks = [_Task(fold, hidden, alpha, start, seed, spare) for fold, start in enumerate(starts)]
-    weights, sums, training, costs = zip(*job.map(_fit_fold, folds, tasks), strict=True)
+    weights, sums, parts, costs = zip(*job.map(_fit_fold, folds, tasks), strict=True)
     total = np.nan_to_num(np.sum(sums, axis=0), nan=np.inf)
     held_out = np.array([fold.held_out.weight.sum() for fold in folds])
     means = total / held_out[:count].sum()
@@ -74,25 +75,17 @@ def run_trial(folds: Sequence[Fold], proposal: Proposal, seed: tuple[int, ...], 
         # Some folds are easier than others, so go by the change on the same ones.
         means = parent.mean_losses * (total / parent.sums[:count].sum(axis=0))
     loss = means[0] if is_classes(folds[0].training) else 0.5 * means.sum()
-    mean_training = float(np.mean(training))
-    return Trial(
-        hidden,
-        alpha,
-        list(weights),
-        np.array(sums),
-        held_out,
-        means,
-        float(loss),
-        mean_training,
-        sum(costs),
-    )
+    training_loss, penalty = np.mean(parts, axis=0).tolist()
+    scores = np.array(sums), held_out, means, float(loss), training_loss, penalty
+    return Trial(hidden, alpha, list(weights), *scores, sum(costs))
 
 
-def _fit_fold(folds: Sequence[Fold], task: _Task) -> tuple[Array, Array, float, float]:
+def _fit_fold(folds: Sequence[Fold], task: _Task) -> tuple[Array, Array, Array, float]:
     fold = folds[task.fold]
     problem = variant(fold.training, task.hidden, task.alpha)
     rng = np.random.default_rng([*task.seed, task.fold])
     fit = refit(problem, task.start, rng, TaskJob(), task.spare)
     held_out = output_losses(problem, fold.held_out, fit.weights)
-    training = (fit.objective - 0.5 * problem.decay @ fit.weights**2) / problem.rows.weight.sum()
-    return fit.weights, held_out, training, fit.cost
+    penalty = 0.5 * problem.decay @ fit.weights**2
+    parts = np.array([fit.objective - penalty, penalty]) / problem.rows.weight.sum()
+    return fit.weights, held_out, parts, fit.cost
