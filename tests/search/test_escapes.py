@@ -190,3 +190,16 @@ def test_the_camelback_from_the_published_starts(method, start):
         camel.fun, start, camel.jac, bounds=camel.bounds, method=method, options=options
     )
     assert result.success and result.fun == pytest.approx(0.068372, abs=1e-6)
+
+
+def test_gaabp_crosses_with_its_mate_when_all_weights_are_inert():
+    local, visited = make_solver("backprop", learning_rate=0.1), []
+    first = state_after(1, "gaabp", bowl(), local=local, inert_below=1e3).path.point.weights
+    mate = state_after(2, "gaabp", bowl(visited), local=local, inert_below=1e3).mate
+    children = [
+        np.r_[a[:cut], b[cut:]] for cut in (1, 2) for a, b in ((first, START), (START, first))
+    ]
+    pair = next(
+        pair for pair in (children[:2], children[2:]) if any((mate == c).all() for c in pair)
+    )
+    assert_allclose([visited[-2], mate], sorted(pair, key=value))

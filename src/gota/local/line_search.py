@@ -47,7 +47,7 @@ class LineSearch(Checked, Solver[Line]):
             state.memory.clear()
             new = wolfe_step(run, old, old.downhill)
         if new is None:
-            return Status.CONVERGED
+            return run.job.stop_reason() or Status.CONVERGED
         step = new.weights - old.weights
         state.point = new
         self.learn(state, step, np.where(step == 0, 0.0, new.gradient - old.gradient))

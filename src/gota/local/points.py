@@ -46,7 +46,7 @@ def feasible(objective: Objective, weights: Array, direction: Array) -> Array:
 def wolfe_step(
     run: Run, origin: Point, direction: Array, first: float = 1.0, longest: float = math.inf
 ) -> Point | None:
-    """A lower point where the slope has flattened, or None if no step lowers the value.
+    """A lower point where the slope has flattened, or None if none was found in time.
 
     The length doubles until it brackets such a point and is then bisected. Where the ray meets a
     face of the box, it slides along it.
@@ -55,6 +55,8 @@ def wolfe_step(
     short, long, length = 0.0, math.inf, min(first, longest)
     accepted = None
     for _ in range(_MAX_TRIALS):
+        if run.job.stop_reason():
+            break
         trial = evaluate(run, run.objective.clip(origin.weights + length * direction))
         promised = min(float(origin.gradient @ (trial.weights - origin.weights)), 0.0)
         if trial.value - origin.value < SUFFICIENT_DECREASE * promised:

@@ -176,7 +176,7 @@ class Cascade(Checked, Solver[Recruits]):
             for _ in range(self.candidates)
         ]
         best = min(pool, key=lambda result: result.objective).weights
-        if problem.alpha:
+        if problem.alpha and not run.job.stop_reason():
             # Covariance favours steep units, but the weight decay charges for them.
             softer = [candidate.clip(best * 0.7**power) for power in range(24)]
             best = max(softer, key=lambda weights: _gain(problem, candidate, residuals, weights))

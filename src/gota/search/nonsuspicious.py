@@ -74,7 +74,7 @@ class NonSuspicious(Checked, Solver[Iterate]):
         else:
             new = wolfe_step(run, point, newton_direction(matrix, point))
         if new is None:
-            return Status.CONVERGED
+            return run.job.stop_reason() or Status.CONVERGED
         line.point = new
         run.spend(0, iterations=1)
         return None
