@@ -3,12 +3,23 @@
 import dataclasses
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from stepping import classic
 
-from gota import GlobalMLPClassifier, InputError, Network, Problem, datasets, make_solver, solve
+from gota import (
+    GlobalMLPClassifier,
+    InputError,
+    Network,
+    Problem,
+    datasets,
+    make_solver,
+    minimize,
+    solve,
+)
 from gota.solving.names import SOLVERS
 
 TRAINERS = [name for name in SOLVERS if name != "perceptron"]
@@ -75,3 +86,22 @@ def test_a_solver_object_can_be_changed():
 def test_listing_the_names_loads_no_solver():
     code = "import sys, gota.solving.names; assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_manual_names_every_solver_and_option():
+    manual = (Path(__file__).parents[2] / "docs" / "solvers.md").read_text()
+    for name in SOLVERS:
+        assert f"`{name}`" in manual
+        if not name.endswith("gota"):  # their options are with the certificates
+            for field in dataclasses.fields(make_solver(name)):
+                assert f"`{field.name}" in manual, (name, field.name)
+
+
+@pytest.mark.parametrize("name", ["newton", "bfgs", "nonsuspicious"])
+def test_a_line_search_cut_short_is_not_convergence(name):
+    def slow(w):
+        time.sleep(0.01)
+        return 1e9 * w @ w
+
+    result = minimize(slow, [1.0], lambda w: 2e9 * w, method=name, options={"max_time": 0.025})
+    assert result.status == "time_limit" and result.nfev < 10
