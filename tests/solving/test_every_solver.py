@@ -92,9 +92,8 @@ def test_the_manual_names_every_solver_and_option():
     manual = (Path(__file__).parents[2] / "docs" / "solvers.md").read_text()
     for name in SOLVERS:
         assert f"`{name}`" in manual
-        if not name.endswith("gota"):  # their options are with the certificates
-            for field in dataclasses.fields(make_solver(name)):
-                assert f"`{field.name}" in manual, (name, field.name)
+        for field in dataclasses.fields(make_solver(name)):
+            assert f"`{field.name}" in manual, (name, field.name)
 
 
 @pytest.mark.parametrize("name", ["newton", "bfgs", "nonsuspicious"])

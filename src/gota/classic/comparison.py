@@ -68,8 +68,14 @@ def compare_solvers(
         objectives = [trial.objective for trial in column]
         successes = sum(objective <= goal for objective in objectives)
         standings.append(Standing(solver.name, objectives, [t.seconds for t in column], successes))
-    standings.sort(key=lambda standing: (-standing.successes, np.median(standing.objectives)))
+    standings.sort(key=_rank)
     return Comparison(goal, standings)
+
+
+def _rank(standing: Standing) -> tuple[float, ...]:
+    """Objectives that agree to five digits are one minimum, so the faster solver comes first."""
+    objective = float(f"{np.median(standing.objectives):.5g}")
+    return -standing.successes, objective, float(np.median(standing.seconds))
 
 
 def _trial(
