@@ -119,7 +119,9 @@ def held_out(options):
 def quality(options):
     print_row("Problem", "Excess over best known", "gota s", "100 NumPy LM s", header=True)
     for name, X, y, hidden, best in known_problems(options):
-        fits = [fit(X, y, hidden, effort=options.effort, random_state=seed) for seed in SEEDS]
+        target = None if options.within is None else best * (1 + options.within)
+        settings = {"effort": options.effort, "target_objective": target}
+        fits = [fit(X, y, hidden, random_state=seed, **settings) for seed in SEEDS]
         excess = median(model.objective_ for model, _ in fits) / best - 1
         peer_seconds = restarts("NumPy LM", X, y, hidden, 100)[2] if options.effort == 1 else ""
         print_row(name, f"{excess:.2%}", median(seconds for _, seconds in fits), peer_seconds)
@@ -138,7 +140,6 @@ def classes(_):
     print_row("Problem", "Hidden", "Seeds of 10 with no error", "Median s", header=True)
     spirals, parity = table("two_spirals"), datasets.parity(8)
     for name, (X, y), hidden in [
-        ("two spirals", spirals, (14,)),
         ("two spirals", spirals, (5, 5)),
         ("8-bit parity", parity, (8,)),
     ]:
@@ -188,6 +189,7 @@ if __name__ == "__main__":
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--peer-seconds", type=float, default=np.inf, help="cut slower peers off")
     parser.add_argument("--effort", type=float, default=1.0)
+    parser.add_argument("--within", type=float, help="quality: stop this close to the best known")
     arguments = parser.parse_args()
     with threadpool_limits(1):
         for warm_up_alpha in (0.0, ALPHA):
