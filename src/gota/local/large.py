@@ -1,18 +1,20 @@
 """Descents for networks so large that a Gauss-Newton matrix costs more than it saves."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from gota.kernels.training.descent import ABANDONED, CONVERGED, REACHED, SPENT, Plan
 from gota.kernels.training.layout import GRADIENT
 from gota.local.descender import Descender, Descent
+from gota.local.kronecker import LayerCurvature, apply_inverse, layer_curvatures
 from gota.local.lbfgs import LBFGS
 from gota.network import Array
 from gota.problem import Budget, Objective, Problem, Run, TaskJob
 
 _MAX_LM_WEIGHTS = 1_000
-_CYCLE = 50  # iterations between tests for convergence
+_CYCLE = 50  # iterations between new preconditioners, and tests for convergence
 
 
 def descender_for(problem: Problem, single: bool = False) -> Descender:
@@ -21,12 +23,23 @@ def descender_for(problem: Problem, single: bool = False) -> Descender:
     return LargeDescender(problem, single) if is_large else Descender(problem, single)
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Preconditioned(LBFGS):
+    problem: Problem
+    curvatures: list
+
+    def precondition(self, vector: Array) -> Array:
+        # A weight that is held at a bound has no part in the vector, and must get none.
+        return np.where(vector == 0, 0.0, apply_inverse(self.problem, self.curvatures, vector))
+
+
 class LargeDescender(Descender, Objective):
-    """L-BFGS behind the same interface. It is its own objective, in its own precision."""
+    """Preconditioned L-BFGS behind the same interface. It is its own objective."""
 
     def __init__(self, problem: Problem, single: bool) -> None:
         super().__init__(problem, single)
         self.lower, self.upper = problem.lower, problem.upper
+        self.single = single
         self.cycle_work = 2.0 * _CYCLE
 
     def value(self, weights: Array) -> float:
@@ -42,12 +55,16 @@ class LargeDescender(Descender, Objective):
         return self.problem.random_start(rng)
 
     def _follow(self, descent: Descent, plan: Plan) -> tuple[float, float, float, int, int]:
-        solver, rng = LBFGS(), np.random.default_rng(0)
+        rng = np.random.default_rng(0)
         run = Run(self, TaskJob(), Budget(), math.inf, rng, descent.weights.copy(), warm=True)
-        line, before, steps = descent.memory or (solver.start(run), math.inf, 0)
+        curvatures: list[LayerCurvature]
+        line, curvatures, before, steps = descent.memory or (LBFGS().start(run), [], math.inf, 0)
         cycles, ending = 0, SPENT
         while ending == SPENT and run.tally.work <= max(plan.max_work, 4):
-            stopped = solver.step(run, line)
+            if steps % _CYCLE == 0:
+                curvatures = layer_curvatures(self.problem, line.point.weights, self.single)
+                run.spend(6 * len(curvatures))
+            stopped = _Preconditioned(problem=self.problem, curvatures=curvatures).step(run, line)
             value, steps = line.point.value, steps + 1
             if value <= plan.target:
                 ending = REACHED
@@ -62,5 +79,5 @@ class LargeDescender(Descender, Objective):
                 elif cycles >= plan.max_cycles:
                     break
         descent.weights[:] = line.point.weights
-        descent.memory = [line, before, steps]
+        descent.memory = [line, curvatures, before, steps]
         return line.point.value, descent.damping, run.tally.work, cycles, ending

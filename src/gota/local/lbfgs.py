@@ -19,6 +19,10 @@ class LBFGS(LineSearch):
 
     memory: Count = 30
 
+    def precondition(self, vector: Array) -> Array:
+        """A guess at the inverse Hessian, up to a factor, times the vector."""
+        return vector
+
     def direction(self, run: Run, line: Line) -> Array:
         """The compact form of the two-loop recursion: four matrix products in all."""
         downhill, kept = line.point.downhill, line.memory
@@ -30,7 +34,9 @@ class LBFGS(LineSearch):
         products = kept["products"][np.ix_(order, order)]
         shares = np.zeros(len(steps))
         shares[order] = solve_triangular(products, (steps @ downhill)[order], check_finite=False)
-        direction = kept["scale"] * (downhill - shares @ changes)
+        newest = changes[order[-1]]
+        scale = products[-1, -1] / (newest @ self.precondition(newest))
+        direction = scale * self.precondition(downhill - shares @ changes)
         mismatch = products.diagonal() * shares[order] - (changes @ direction)[order]
         shares[order] = solve_triangular(products, mismatch, trans="T", check_finite=False)
         return direction + shares @ steps
@@ -46,5 +52,4 @@ class LBFGS(LineSearch):
         slot = kept["count"] % len(kept["steps"])
         kept["steps"][slot], kept["changes"][slot] = step, change
         kept["products"][:, slot] = kept["steps"] @ change
-        kept["scale"] = float(curvature / (change @ change))
         kept["count"] += 1
