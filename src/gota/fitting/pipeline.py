@@ -44,7 +44,7 @@ def fit_model(data: Dataset, settings: Settings, job: Job, *, warm: Model | None
     start = None if warm is None else warm.weights
     sizes: tuple[Size, ...] = ()
     if settings.hidden is None or settings.alpha is None:
-        selection = _select(problem, settings, job)
+        selection = _select(problem, settings, solver, job)
         problem, sizes = selection.problem, selection.sizes if settings.hidden is None else ()
         # Any other solver was asked for by name, so it does the training itself if it has time.
         if solver.name == "auto" or job.stop_reason():
@@ -82,14 +82,16 @@ def _solver(settings: Settings) -> Solver:
     return solver
 
 
-def _select(problem: Problem, settings: Settings, job: Job) -> Selection:
+def _select(problem: Problem, settings: Settings, solver: Solver, job: Job) -> Selection:
+    # Proofs of two layers stay far open, and some solvers build one layer only.
+    may_be_deep = solver.name == "auto" and not settings.certify
     with job.time_share(_SELECTION_SHARE):
         return select(
             problem,
             job,
             choose_alpha=settings.alpha is None,
             choose_width=settings.hidden is None,
-            max_depth=1 if settings.certify else 2,  # proofs of two layers stay far open
+            max_depth=2 if may_be_deep else 1,
             effort=settings.effort,
             seed=settings.seed,
         )
