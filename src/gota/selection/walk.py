@@ -17,7 +17,7 @@ SECOND = 8e9  # multiply-adds that one core manages in about a second
 def allowance(problem: Problem) -> float:
     """The multiply-adds that the choice may take at effort 1. More data can use more weights."""
     rows, inputs = problem.rows.X.shape
-    breadth = min(max(inputs / 8, 1.0), 8.0) ** 0.5
+    breadth = min(max(inputs / 5, 1.0), 8.0) ** 0.5
     return SECOND * min(max(breadth * rows / 400, 1.5), 30.0)
 
 
