@@ -117,6 +117,13 @@ def test_a_table_of_counts_gives_its_frequencies():
     assert predict(XOR_X) == pytest.approx([0.1, 0.9, 0.9, 0.1], abs=0.08)
 
 
+def test_a_weak_effect_in_a_table_of_many_counts_is_not_taken_for_noise():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (4000, 3)).astype(float)
+    _, predict = fitted(classification(X, (rng.random(4000) < 0.4 + 0.2 * X[:, 0]).astype(int)))
+    assert predict([[0, 1, 1], [1, 1, 1]]) == pytest.approx([0.4, 0.6], abs=0.04)
+
+
 @pytest.mark.parametrize("rows", [1, 2, 3])
 def test_very_few_rows_on_a_line(rows):
     X = np.arange(float(rows))[:, None]

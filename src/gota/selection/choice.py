@@ -7,12 +7,12 @@ from gota.model.size import Size
 from gota.network import Array
 from gota.problem import Job, Problem
 from gota.search.auto import Auto
+from gota.selection.alphas import crushing_alpha
 from gota.selection.errors import pooled_error, training_error
 from gota.selection.exact import is_for_learning_by_heart, learn_by_heart
 from gota.selection.folds import is_classes
 from gota.selection.growth import descent_work, search_work
 from gota.selection.ranking import MANY_UNITS, Ranking
-from gota.selection.route import stepped
 from gota.selection.shapes import variant
 from gota.selection.trials import Trial
 from gota.selection.walk import Walk
@@ -48,14 +48,14 @@ def select(
     rungs = [] if is_for_learning_by_heart(problem) else walk.rungs(problem, job, effort, seed)
     ranking = Ranking(problem)
     best = ranking.best(rungs) if rungs else None
-    if best is None or (ranking.is_noise(best) and len(problem.rows) <= _TOO_FEW_TO_CALL_NOISE):
+    if best is None or (ranking.is_noise(best) and ranking.n_rows <= _TOO_FEW_TO_CALL_NOISE):
         chosen, weights = learn_by_heart(problem, job, choose_alpha, choose_width, effort, seed)
         return Selection(chosen, weights, effort * search_work(chosen))
     alpha = ranking.refined_alpha(next(rung for rung in rungs if best in rung), best)
     is_large = choose_width and sum(best.hidden) >= MANY_UNITS
     interpolates = not is_classes(problem) and best.loss > _INTERPOLATING * best.training_loss
     if choose_alpha and ranking.is_noise(best):
-        best, alpha = max(rungs[0], key=lambda trial: trial.alpha), _crushing_alpha(problem)
+        best, alpha = max(rungs[0], key=lambda trial: trial.alpha), crushing_alpha(problem)
     elif choose_alpha and is_large and interpolates:
         # The final search fits closer than the folds' quick fits, which stop early.
         alpha = float(f"{3 * alpha:.0e}")
@@ -67,12 +67,6 @@ def select(
     sizes = [_size(problem, min(rung, key=ranking.score)) for rung in rungs]
     sizes.sort(key=lambda size: (len(size.hidden), size.width))
     return Selection(chosen, _best_fold(chosen, best), effort * work, tuple(sizes))
-
-
-def _crushing_alpha(problem: Problem) -> float:
-    """A decay under which the network is all but constant."""
-    rows = problem.rows
-    return stepped(30 * rows.weight.sum() * max(1.0, rows.X.var(axis=0).max()), 0)
 
 
 def _best_fold(problem: Problem, trial: Trial) -> Array:

@@ -7,10 +7,10 @@ import numpy as np
 
 from gota.network import Array, Network
 from gota.problem import Job, Problem
+from gota.selection.alphas import opening_alpha
 from gota.selection.errors import pooled_error, rmse_by_output
 from gota.selection.exact import is_for_learning_by_heart
 from gota.selection.folds import MAX_ROWS, is_classes
-from gota.selection.route import opening_alpha
 from gota.selection.trials import Trial
 from gota.selection.walk import Walk
 

@@ -4,10 +4,11 @@ import numpy as np
 
 from gota.network import Array
 from gota.problem import Job, Problem
+from gota.selection.alphas import stepped
 from gota.selection.errors import constant_loss
 from gota.selection.folds import is_classes, shares_inputs
 from gota.selection.growth import Grown, grow
-from gota.selection.route import WIDTHS, stepped
+from gota.selection.route import WIDTHS
 from gota.selection.shapes import variant
 
 

@@ -25,7 +25,7 @@ def split(problem: Problem, rng: np.random.Generator) -> list[Fold]:
     rows = problem.rows
     if len(rows) > MAX_ROWS:
         rows = rows.take(_sample(problem, rng))
-    pieces = _observations(rows)
+    pieces = observations(rows)
     is_small = pieces.sum() <= _FEW_ROWS and rows.X.size * rows.Y.shape[1] <= _FEW_CELLS
     count = int(min(10 if is_small else 5, pieces.sum()))
     if pieces.max() > 1:
@@ -79,7 +79,7 @@ def _deal(rows: Rows, count: int, rng: np.random.Generator, classes: bool) -> np
     return folds
 
 
-def _observations(rows: Rows) -> np.ndarray:
+def observations(rows: Rows) -> np.ndarray:
     """How many separate observations each row is taken for.
 
     One, unless this is a table of counts, with most of its weight on inputs that occur with

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gota.problem import Problem
 from gota.selection.errors import constant_loss
-from gota.selection.folds import MAX_ROWS, is_classes
+from gota.selection.folds import MAX_ROWS, is_classes, observations
 from gota.selection.trials import Trial
 
 _EXACT = 1e-10  # of the target's variance
@@ -17,7 +17,7 @@ _LUCK = 5.0  # in rows' worth of loss
 class Ranking:
     def __init__(self, problem: Problem) -> None:
         self.scale = constant_loss(problem)
-        self.n_rows = min(len(problem.rows), MAX_ROWS)
+        self.n_rows = min(int(observations(problem.rows).sum()), MAX_ROWS)
         # Gains below this mean nothing. For classes: the next row may be the first mistake.
         self.floor = 0.5 / self.n_rows if is_classes(problem) else _EXACT * self.scale
 

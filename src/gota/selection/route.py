@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gota.problem import Problem
-from gota.selection.errors import constant_loss
-from gota.selection.folds import Fold, is_classes
+from gota.selection.alphas import least_alpha, opening_alpha, stepped
+from gota.selection.folds import Fold
 from gota.selection.ranking import MANY_UNITS, Ranking
 from gota.selection.refit import refit_cost
 from gota.selection.shapes import Hidden, network_like, variant
@@ -20,30 +20,12 @@ _TWO_LAYERS = tuple((width, width) for width in (8, 12, 16, 24, 32))
 _PROGRESS = 0.98  # a score must fall to this share for the walk to press on
 _TRIALS_A_RUNG = 2.5
 _OVERRUN = 0.1
-_WEAK = 1.0
+_HELD_OUT, _HELD_OUT_FOR_LARGE_GAINS = 600, 150  # the fewest rows that judge a trial
+_RUNG_SHARE = 0.3  # of what is left; a dearer rung runs on fewer folds
 _REQUIRED = 3  # the rungs up to 2 units are climbed at any cost
 _NARROW = 7  # the rungs up to 8 units
 
 Rung = list[Trial]  # the trials of one size
-
-
-def stepped(alpha: float, steps: int) -> float:
-    """Alpha moves on the grid 1, 3, 10, 30, ..."""
-    decade, half = divmod(round(2 * math.log10(alpha)) + steps, 2)
-    return float(f"{3 if half else 1}e{decade}")
-
-
-def least_alpha(problem: Problem) -> float:
-    """For classes, where less would only make separable ones overconfident."""
-    weight = problem.rows.weight
-    if is_classes(problem):
-        return stepped(1e-4 * weight.mean(), 0)
-    return stepped(1e-14 * constant_loss(problem) * weight.sum(), 0)
-
-
-def opening_alpha(problem: Problem) -> float:
-    """A decay strong enough that few networks overfit under it."""
-    return stepped(0.01 * problem.rows.weight.sum() * min(2 * constant_loss(problem), 1.0), 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +44,7 @@ class FixedRoute:
         if done:
             return Proposal(*self.stops[len(done)], done[-1], len(done[-1].weights), spare)
         each = sum(refit_cost(variant(self.folds[0].training, *stop)) for stop in self.stops)
-        count = max(int(self.budget / each), math.ceil(300 / len(self.folds[0].held_out)))
+        count = max(int(self.budget / each), math.ceil(_HELD_OUT / 2 / len(self.folds[0].held_out)))
         return Proposal(*self.stops[0], None, min(count, len(self.folds)), spare)
 
 
@@ -121,12 +103,9 @@ class Route:
         There the penalty is to the loss about as the weights are to the rows.
         """
         share = min(trial.n_weights / self.ranking.n_rows, 1.0)
-        is_weak = trial.penalty < _WEAK * share * trial.training_loss
-        return (
-            is_weak
-            and sum(trial.hidden) >= MANY_UNITS
-            and trial.training_loss < 0.5 * self.ranking.scale
-        )
+        has_learnt = trial.training_loss < 0.5 * self.ranking.scale
+        is_weak = trial.penalty < share * trial.training_loss
+        return sum(trial.hidden) >= MANY_UNITS and has_learnt and is_weak
 
     def _worth_weakening(self, rung: Rung, below: Rung, left: float) -> bool:
         weakest, score = rung[-1], self.ranking.score
@@ -188,16 +167,16 @@ class Route:
     ) -> Proposal | None:
         """The first trial of a rung, on as many folds as the budget allows."""
         # More units want more decay, and a start that has not yet overfitted.
-        parent = (
-            self.ranking.stiffest(ladder[-1], max(self.ranking.tie**2.5, 1.04)) if ladder else None
-        )
+        leeway = max(self.ranking.tie**2.5, 1.04)
+        parent = self.ranking.stiffest(ladder[-1], leeway) if ladder else None
         alpha = self._opening_alpha(hidden, parent)
         each = _TRIALS_A_RUNG * refit_cost(variant(self.folds[0].training, hidden, alpha))
         # Large gains show on few rows. Small ones on few rows are mostly luck.
         is_soaring = len(ladder) > 2 and self._least(ladder[-2:]) < 0.5 * self._least(ladder[:-2])
-        fewest = math.ceil((150 if is_soaring else 600) / len(self.folds[0].held_out))
+        needed = _HELD_OUT_FOR_LARGE_GAINS if is_soaring else _HELD_OUT
+        fewest = math.ceil(needed / len(self.folds[0].held_out))
         most = len(self.folds if parent is None else parent.weights)
-        count = min(max(int(0.3 * left / each), fewest), most)
+        count = min(max(int(_RUNG_SHARE * left / each), fewest), most)
         heavy = refit_cost(variant(self.problem, hidden, alpha)) > self.heaviest
         if not required and (heavy or count * each > left):
             return None
@@ -212,6 +191,5 @@ class Route:
             return max(strong, stepped(rows.X.shape[1] * rows.weight.mean(), 0))
         if parent is None or not parent.hidden:
             return strong
-        return min(
-            stepped(parent.alpha, int(len(hidden) != len(parent.hidden))), stepped(strong, 1)
-        )
+        starts_afresh = len(hidden) != len(parent.hidden)
+        return min(stepped(parent.alpha, int(starts_afresh)), stepped(strong, 1))
