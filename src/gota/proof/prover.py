@@ -23,7 +23,8 @@ _DEFAULT_SECONDS = 40.0  # nominal, on one core
 # Branching on more weights than this proves next to nothing, so by default it is tried briefly.
 _MAX_HOPEFUL_WEIGHTS, _HOPELESS_SHARE = 16, 0.05
 _MAX_RIVAL_WEIGHTS = 12
-_PATIENCE_SECONDS, _STALLED_GAIN = 1.0, 0.02
+_PATIENCE_SECONDS, _STALLED_GAIN = 1.0, 0.005
+_MAX_QUICK_WEIGHTS = 7  # with more, a bound may take long to leave the floor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +39,9 @@ class Prover(BranchAndBound):
 
     def step(self, run: Run, state: Tree) -> Status | None:
         status = super().step(run, state)
-        return status or (Status.STALLED if self.impatient and _has_stalled(run) else None)
+        return status or (
+            Status.STALLED if self.impatient and _has_stalled(run, self.plan.floor) else None
+        )
 
     def strategy(self, run: Run) -> Strategy:
         return self.plan
@@ -53,13 +56,15 @@ class Prover(BranchAndBound):
         return work * (_HOPELESS_SHARE if is_large and isinstance(self.plan.split, BoxSplit) else 1)
 
 
-def _has_stalled(run: Run) -> bool:
+def _has_stalled(run: Run, floor: float) -> bool:
     """Whether the last three quarters of the work have hardly narrowed the gap."""
     tally = run.tally
     if tally.work < _PATIENCE_SECONDS * evaluations_per_second(run.problem):
         return False
     earlier = tally.history[bisect(tally.history, tally.work / 4, key=lambda past: past.work) - 1]
     bound = tally.lower_bound or 0.0
+    if bound <= floor and run.problem.size > _MAX_QUICK_WEIGHTS:
+        return False
     return bound - (earlier.lower_bound or 0.0) < _STALLED_GAIN * (tally.objective - bound)
 
 
