@@ -98,7 +98,7 @@ def other_networks():
     yield "ethanol 1-2-2", Problem(Network.mlp(1, [2], 2), pair[:, 1:], outputs, **shared)
     network = Network.mlp(2, [1], 3, output_activation="softmax")
     yield "ethanol 2-1-3, softmax", Problem(network, pair, three, loss="cross_entropy", **shared)
-    for key in "CFHI":
+    for key in "BFH":
         yield key, PROBLEMS[key][1]()
 
 

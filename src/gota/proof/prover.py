@@ -73,8 +73,8 @@ def general_strategy(problem: Problem, ceiling: float, finder: Finder) -> Strate
     box = finite_box(problem, ceiling)
     if box is None:
         raise InputError(
-            "The fit is not exact, and nothing bounds the weights, so no proof can cover them: "
-            "set weight_bound, or a larger alpha"
+            "The fit is not exact, and nothing keeps the weights below 1e30, so no proof can "
+            "cover them: set weight_bound, or a larger alpha"
         )
     bound = strongest_bound(problem, *box, Symmetry.of(problem, *box))
     return Strategy(bound, BoxSplit(), finder, bound.batch, floor=equal_inputs_floor(problem))
