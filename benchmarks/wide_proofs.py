@@ -19,13 +19,13 @@ from pathlib import Path
 
 import numpy as np
 from common import DATA, print_row, timed
-from gota.proof.certification import certify
 from proof_peers import run_maingo, run_scip
 from proof_problems import regression
 
 from gota import Network, Problem, solve
 from gota.checker import verify
 from gota.problem import Job
+from gota.proof.certification import certify
 
 # name: table, width, alpha, box
 PROBLEMS = {
