@@ -145,7 +145,9 @@ def objective_ranges(net: Net, lower: Array, upper: Array) -> tuple[Array, Array
     for box in range(len(lower)):
         low, high = lower[box], upper[box]
         below, above = penalty_range(net, low, high)
+        is_point = True
         for k in range(len(low)):
+            is_point &= low[k] == high[k]
             scores[box, k] = net.decay[k] * (high[k] - low[k]) * max(high[k], -low[k])
         for row in range(len(net.X)):
             _set_ranges(net, row, low, high, ranges)
@@ -155,7 +157,8 @@ def objective_ranges(net: Net, lower: Array, upper: Array) -> tuple[Array, Array
                 small, large = loss_range(net, row, output, ranges)
                 below, above = below + small, above + large
                 blame[net.first_output + output] = large - small
-            pass_blame(net, low, high, ranges, blame, scores[box])
+            if not is_point:
+                pass_blame(net, low, high, ranges, blame, scores[box])
         least[box], most[box] = below * (1 - net.slop) - TINY, above * (1 + net.slop) + TINY
     return least, most, scores
 
