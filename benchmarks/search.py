@@ -24,11 +24,11 @@ MATCH = 1e-6  # an objective this close to the peer's is the same minimum
 
 # Tables from R's packages that played no part in tuning: inputs, target, hidden units.
 HELD_OUT = {
-    ("datasets", "airquality"): (["Solar.R", "Wind", "Temp"], "Ozone", (4,)),
-    ("datasets", "quakes"): (["lat", "long", "mag"], "depth", (8,)),
-    ("MASS", "Boston"): (["crim", "nox", "rm", "dis", "tax", "ptratio", "lstat"], "medv", (6,)),
-    ("MASS", "cpus"): (["syct", "mmin", "mmax", "cach", "chmin", "chmax"], "perf", (5,)),
-    ("datasets", "ChickWeight"): (["Time", "Chick", "Diet"], "weight", (7,)),
+    ("datasets", "iris"): (["Sepal.Length", "Sepal.Width", "Petal.Length"], "Petal.Width", (4,)),
+    ("datasets", "Theoph"): (["Wt", "Dose", "Time"], "conc", (6,)),
+    ("datasets", "Seatbelts"): (["front", "rear", "kms", "PetrolPrice", "law"], "drivers", (5,)),
+    ("ISLR", "Credit"): (["Income", "Limit", "Cards", "Age"], "Balance", (6,)),
+    ("ISLR", "College"): (["Accept", "Enroll", "Top10perc", "Outstate", "Expend"], "Apps", (8,)),
 }
 
 # Hidden units, and the best training RMSE that NNbenchmark published.

@@ -17,7 +17,7 @@ from gota.search.terrain import Terrain
 _POOL = 3
 _SPACING = 3e-3  # closer minima are mostly variants of one another, and would crowd the pool
 _ROUGH, _FINE = 3e-4, 1e-5  # tolerances: only a contender for the lead gets the fine one
-_PATIENCE = 4.0
+_PATIENCE = 10.0
 _MAX_CYCLES = 200
 _MOVES_A_UNIT = 7  # without progress, before an island has stalled
 _HEAT = 0.02  # how much worse a minimum may typically be and still displace the pool's worst

@@ -11,9 +11,9 @@ from gota.problem import Job
 from gota.search.surgery import draw_units
 from gota.search.terrain import Terrain
 
-_SHARES = {"insert": 1.0, "redraw": 1.0, "replace": 0.3, "cross": 0.4, "split": 0.6, "jitter": 0.1}
-_TWO_UNITS = 0.2  # the chance that a move changes two units, not one
-_PRUNE_AT_RANDOM = 0.5  # otherwise the search would mostly undo what it has just done
+_SHARES = {"insert": 1.0, "redraw": 1.0, "replace": 0.3, "cross": 0.4, "split": 0.6, "jitter": 0.4}
+_TWO_UNITS = 0.45  # the chance that a move changes two units, not one
+_PRUNE_AT_RANDOM = 0.65  # otherwise the search would mostly undo what it has just done
 _RELAXING_CYCLES = 2
 _JITTER = 0.3
 

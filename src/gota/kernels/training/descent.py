@@ -107,7 +107,7 @@ def descend(
             length = 1.0
 
         cycles += 1
-        pace = max(before - value, 0.5 * pace)
+        pace = max(before - value, 0.1 * pace)
         if value <= plan.target:
             return value, damping, work, cycles, REACHED
         if not before - value > plan.tolerance * value:
