@@ -134,7 +134,7 @@ def _whole_fit(folder, **options):
 
 def kills(options):
     """SIGKILL at random moments. Saves come all the time, so that many kills hit one."""
-    checkpoint.INTERVAL, checkpoint.MAX_SHARE = 0.0, 0.5
+    checkpoint.INTERVAL, checkpoint.MAX_SHARE = 0.0, 0.75
     logging.getLogger("gota").setLevel(logging.ERROR)
     rng, killed, in_a_save, fits = random.Random(0), 0, 0, 0
     with tempfile.TemporaryDirectory() as folder:

@@ -33,7 +33,7 @@ def wavy(rows=24, inputs=2, units=3, alpha=1e-3, bounds=6.0):
 
 def timeless(result):
     """All of a result but its clock, to the last bit."""
-    history = [replace(snapshot, seconds=0.0, notes={}) for snapshot in result.history]
+    history = [replace(snapshot, seconds=0.0) for snapshot in result.history]
     facts = result.objective, result.lower_bound, result.status, result.message, result.times_found
     return repr((result.weights.tolist(), facts, result.iterations, result.work, history))
 

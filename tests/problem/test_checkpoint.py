@@ -140,7 +140,7 @@ def test_a_stage_that_used_up_its_share_of_the_time_stays_as_it_ended(path, cloc
         assert work(job) == expected
 
 
-@pytest.mark.parametrize(("cost", "saves"), [(0.0, 50), (0.4, 5)])
+@pytest.mark.parametrize(("cost", "saves"), [(0.0, 50), (0.4, 4)])
 def test_saves_come_every_two_seconds_and_cost_at_most_two_percent(
     tmp_path, monkeypatch, clock, cost, saves
 ):

@@ -1,4 +1,5 @@
 import signal
+import time
 from dataclasses import dataclass
 
 import numba
@@ -65,6 +66,19 @@ def test_an_interrupt_ends_a_compilation_and_keeps_the_result(n_jobs):
         result = scripted(job, interrupted_compilation(kernel, at_step=3))
         assert (result.status, result.iterations, kernel.signatures) == (Status.INTERRUPTED, 3, [])
         assert kernel(1) == 2  # what saving the result needs is still compiled
+
+
+def test_an_interrupt_also_ends_the_compilation_of_a_later_task():
+    kernel = numba.njit(lambda x: x + 1)
+
+    def action(run):
+        if run.tally.steps:
+            signal.raise_signal(signal.SIGINT)
+            run.map(lambda _, delay: (time.sleep(delay), kernel(1)), [0.0, 0.3])
+
+    with Job(n_jobs=2) as job:
+        assert scripted(job, action).status is Status.INTERRUPTED
+    assert kernel.signatures == []
 
 
 def test_an_interrupt_before_any_step_is_done_gives_no_result():

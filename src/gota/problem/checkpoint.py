@@ -27,6 +27,7 @@ from gota.problem.solver import Solver
 INTERVAL = 2.0  # seconds between saves, at least
 MAX_SHARE = 0.02  # of the run time that saving may take
 
+_GROWTH = 1.5  # allowed for, from one save's cost to the next
 _SPOOL_BYTES = 1 << 24
 _OTHER_JOB = "is the checkpoint of other data or options"
 
@@ -186,7 +187,7 @@ class Checkpoint:
                 _log.warning("The last checkpoint is kept, and the run goes on: %s.", error)
             self._has_warned = True
         now = time.monotonic()
-        self._due = now + max(INTERVAL, (now - began) / MAX_SHARE)
+        self._due = now + max(INTERVAL, _GROWTH * (now - began) / MAX_SHARE)
 
 
 class Stage:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
@@ -35,6 +35,7 @@ class Workers:
             return [function(shared, task) for task in tasks]
         self._pool = self._pool or ThreadPoolExecutor(self.count, thread_name_prefix="gota")
         futures = [self._pool.submit(copy_context().run, function, shared, task) for task in tasks]
+        wait(futures)  # even if one fails: no task may outlive its step
         return [future.result() for future in futures]
 
     def close(self) -> None:
