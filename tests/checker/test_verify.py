@@ -65,6 +65,14 @@ def test_a_file_that_is_cut_short_is_refused(proof, share, tmp_path):
         verify(tmp_path / "short", X, Y)
 
 
+def test_a_member_marked_as_encrypted_is_refused(proof, tmp_path):
+    data = bytearray(proof.read_bytes())
+    data[data.rindex(b"PK\x01\x02") + 8] |= 1
+    (tmp_path / "flipped").write_bytes(data)
+    with pytest.raises(ProofRefused, match="damaged"):
+        verify(tmp_path / "flipped", X, Y)
+
+
 def remove_leaf(header, arrays):
     last = header["rounds"] - 1
     for name in arrays:
@@ -129,6 +137,8 @@ def in_certificate(**changes):
         (in_certificate(gap_tolerance=1e-9), "status should be open"),
         (in_certificate(alpha=0.09), "does not"),
         (in_certificate(alpha="none"), "malformed"),
+        (in_certificate(alpha=1e-200), "alpha is out of range"),
+        (in_certificate(lower_bound=1e-320), "underflow"),
         (in_certificate(domain_upper=[0.0] * 4, domain_lower=[0.0] * 4), "outside the domain"),
         (lambda header, _: header.update(rounds=0), "equal inputs alone"),
         (lambda header, _: header.pop("weights"), "malformed"),

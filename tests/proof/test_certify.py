@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from random_boxes import least_found, objectives, random_problem
@@ -239,3 +241,22 @@ def test_past_the_memory_cap_the_queue_stays_small_and_the_proof_holds():
     assert peaks[1] * 8 * 17 < 2e5 < peaks[0] * 8 * 17 * 2.5 and peaks[1] < peaks[0]
     assert free.status == capped.status == "optimal"
     assert 0.325 <= capped.lower_bound < 0.333444
+
+
+@pytest.mark.parametrize("unit", ["tanh", "relu"])
+@pytest.mark.parametrize("weight", [1e-100, 1.0, 1e90])
+@pytest.mark.parametrize("size", [1e-40, 1e-100, 3.3e-162, 1e-200])
+def test_bounds_hold_where_squares_underflow(unit, weight, size, tmp_path):
+    inputs, targets, weights = [[0.0], [0.0]], [-size, size], [weight, weight]
+    network = Network.mlp(1, [1], activation=unit)
+    problem = Problem(network, inputs, targets, sample_weight=weights, alpha=0.1)
+    path = tmp_path / "proof"
+    certificate = certify(problem, np.zeros(4), abs_gap=0, effort=1e-3, proof_path=path)[1]
+    least = Fraction(weight) * Fraction(size) ** 2
+    assert Fraction(certificate.lower_bound) <= least <= Fraction(certificate.upper_bound)
+    assert verify(path, inputs, targets, weights).lower_bound == certificate.lower_bound
+
+
+def test_an_alpha_that_would_magnify_underflow_is_refused():
+    with pytest.raises(InputError, match="alpha of 0, or from"):
+        check_certifiable(xor([1], alpha=1e-200))

@@ -17,7 +17,7 @@ from gota.io.atomic import PathLike
 
 FORMAT, VERSION = "gota-proof", 1
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)  # the last: encrypted, say
 _NONSENSE = (LookupError, ValueError, TypeError, AttributeError, OverflowError)
 
 

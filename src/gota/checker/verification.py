@@ -13,7 +13,13 @@ from gota.checker.statement import Check, Nodes, ProofRefused, Statement, demand
 from gota.errors import InputError
 from gota.io.atomic import PathLike
 from gota.io.records import from_plain
-from gota.model.certificate import Certificate, gap_status
+from gota.model.certificate import (
+    LARGEST_FACTOR,
+    LEAST_BOUND,
+    Certificate,
+    gap_status,
+    is_provable_alpha,
+)
 from gota.network import Rows
 from gota.network.losses import check_loss
 
@@ -54,7 +60,10 @@ def _statement(certificate: Certificate, rows: Rows, method: dict) -> Statement:
     sizes = network.n_inputs, network.n_outputs, (network.n_weights,), (network.n_weights,)
     demand(shapes == sizes, "The network does not match the data or the domain")
     demand(np.isfinite(np.c_[scaled.X, scaled.Y]), "The scaling is not finite")
-    demand(0 <= certificate.alpha < np.inf, "alpha is not a number from 0")
+    demand(is_provable_alpha(certificate.alpha), "alpha is out of range")
+    demand(rows.weight <= LARGEST_FACTOR, "A sample weight is out of range")
+    is_tiny = 0 < certificate.lower_bound < LEAST_BOUND or certificate.upper_bound < LEAST_BOUND
+    demand(not is_tiny, "A bound is too small to tell from underflow")
     demand(certificate.loss in ("squared", "cross_entropy"), "The loss has no bound")
     check_loss(certificate.loss, network, scaled.Y)
     loss, alpha, claim = certificate.loss, certificate.alpha, certificate.lower_bound

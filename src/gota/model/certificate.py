@@ -6,6 +6,10 @@ import numpy as np
 
 from gota.network import Array, Network, Scaling
 
+# Underflow loses up to 5e-324, and a sample weight or alpha may magnify that. With those at most
+# LARGEST_FACTOR, it is far inside the allowance for rounding of any bound from LEAST_BOUND up.
+LEAST_BOUND, LARGEST_FACTOR = 1e-120, 1e100
+
 
 @dataclass(frozen=True, eq=False)
 class Certificate:
@@ -49,3 +53,7 @@ class Certificate:
 
 def gap_status(lower: float, upper: float, gap: float, abs_gap: float) -> str:
     return "optimal" if upper - lower <= max(gap * upper, abs_gap) < np.inf else "open"
+
+
+def is_provable_alpha(alpha: float) -> bool:
+    return alpha == 0 or 1 / LARGEST_FACTOR <= alpha <= LARGEST_FACTOR

@@ -67,7 +67,7 @@ class Problem(Objective):
         check_loss(self.loss, network, self.rows.Y)
         self.network, self.alpha, self.bounds = network, float(alpha), bounds
         self.lower, self.upper = _box(network, bounds)
-        self.decay = self.alpha * network.is_connection
+        self.decay: Array = np.where(network.is_connection, self.alpha, 0.0)
 
     def replace(
         self,

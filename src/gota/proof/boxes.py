@@ -17,6 +17,7 @@ from gota.kernels.bounds.forms import empty_forms
 from gota.kernels.bounds.intervals import gradient_bounds, objective_ranges
 from gota.kernels.bounds.layout import OTHER_SQUARED, UNITS, Net, lay_out
 from gota.kernels.bounds.relaxation import empty_fit
+from gota.model.certificate import LEAST_BOUND, is_provable_alpha
 from gota.network import Array
 from gota.problem import Problem
 from gota.proof.domain import Symmetry
@@ -35,6 +36,8 @@ def check_supported(problem: Problem) -> None:
     """Refuse units and losses for which there is no rigorous bound."""
     if problem.loss not in ("squared", "cross_entropy"):
         raise InputError(f"Bounds need the loss squared or cross_entropy, not {problem.loss}")
+    if not is_provable_alpha(problem.alpha):
+        raise InputError(f"Bounds need an alpha of 0, or from 1e-100 to 1e100; got {problem.alpha}")
     for layer in problem.network.layers:
         if layer.activation not in UNITS:
             raise InputError(
@@ -45,14 +48,14 @@ def check_supported(problem: Problem) -> None:
 
 def net_of(problem: Problem) -> Net:
     check_supported(problem)
-    return lay_out(problem.network, problem.rows, problem.loss, problem.decay.astype(float))
+    return lay_out(problem.network, problem.rows, problem.loss, problem.decay)
 
 
 def upper_bound(problem: Problem, weights: Array) -> float:
     """The objective at these weights, rounded up."""
     point = np.array([weights], dtype=float)
     value = float(objective_ranges(net_of(problem), point, point)[1][0])
-    return value if value < np.inf else np.inf
+    return max(value, LEAST_BOUND) if value < np.inf else np.inf
 
 
 def lipschitz_constant(problem: Problem, lower: ArrayLike, upper: ArrayLike) -> float:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gota.errors import InputError, check_number
+from gota.model.certificate import LEAST_BOUND
 from gota.network import Array
 from gota.problem import Run, Solver, Status
 from gota.proof.parts import Evaluation, Strategy
@@ -166,7 +167,8 @@ class BranchAndBound(Solver[Tree]):
     def _claim(self, run: Run, bound: float) -> float:
         bound = min(bound, run.tally.objective)
         margin = min(_MARGIN_SHARE * self._tolerance(run), _MOST_MARGIN * bound)
-        return max(0.0, bound - max(margin, _LEAST_MARGIN * bound))
+        claim = bound - max(margin, _LEAST_MARGIN * bound)
+        return claim if claim >= LEAST_BOUND else 0.0
 
     def _is_closed(self, run: Run) -> bool:
         allowed = (_CLOSING_SHARE + 1.5 * _MARGIN_SHARE) * self._tolerance(run)

@@ -76,7 +76,7 @@ class Restated:
         """For each u, a lower bound on the minimum over all outputs f of loss(f) + u.f."""
         slack = (2 * duals.shape[1] + 8) * ROUNDING
         if self.squared:
-            size, cost = np.abs(duals), (duals * duals) @ (0.5 / self.weight)
+            size, cost = np.abs(duals), 0.5 * np.vecdot(duals / self.weight, duals)
             error = 0.6 * slack * (self.scatter + size @ np.abs(self.mean) + cost)
             return self.scatter + duals @ self.mean - cost - error - 2 * (size @ self.mean_error)
         parts = np.array([self.classes[0] - duals, self.classes[1] + duals])

@@ -48,7 +48,7 @@ class Squared:
 
     def value(self, dual: Array) -> Array:
         """For one dual vector, or for each row of a matrix of them."""
-        size, cost = np.abs(dual), (dual * dual) @ (0.5 / self.weight)
+        size, cost = np.abs(dual), 0.5 * np.vecdot(dual / self.weight, dual)
         error = (len(self.mean) + 8) * EPSILON * (self.floor + size @ np.abs(self.mean) + cost)
         return self.floor + dual @ self.mean - cost - error - 2 * (size @ self.mean_error)
 
