@@ -345,6 +345,20 @@ def test_numeric_cells_of_a_workbook_are_never_ambiguous():
     assert prepare(read(data, decimal=",")).X.tolist() == [[1.234], [5.678]]
 
 
+def test_a_very_long_preamble_names_the_option_that_skips_it():
+    text = "".join(f"setting {name} is on\n" for name in "abcd" * 100) + "x,y\n1,2\n3,5\n"
+    with pytest.raises(InputError, match="--skip 400"):
+        read(text)
+    assert prepare(read(text, skip=400), task="regression").X.tolist() == [[1], [3]]
+
+
+def test_a_second_table_above_the_data_is_not_taken_for_a_title():
+    text = "a,b\n" + "".join(f"{i},{i * i}\n" for i in range(5)) + "\n" + written()
+    with pytest.raises(InputError, match="rows of numbers above the table that starts in row 8"):
+        read(text)
+    assert_clean(read(text, skip=7))
+
+
 def test_parquet():
     frame = pd.DataFrame(ROWS, columns=NAMES).astype({"material": "category"})
     frame.insert(0, "when", pd.date_range("2024-01-01", periods=len(frame)))

@@ -176,6 +176,8 @@ class Body:
             (True, "more"): "quote cells that hold spaces, or name the separator with --sep",
             (True, "fewer"): "write NA for a missing value",
         }[self.aligned, comparison]
+        if not self.layout.valued:
+            fix += f", or pass --skip {row - 1} if the table starts there"
         usual = counted(self.layout.width, "cell")
         return InputError(
             f"{self.source}, row {row} has {comparison} than the {usual} of the other rows; {fix}"

@@ -16,6 +16,7 @@ _UNIT = re.compile(
     r"|[kMGmcun]?(m|g|s|V|A|W|N|Pa|Hz|J|K|l|L|Nm|Wh|mol)"
 )
 _HEADER_ROWS = 4  # group names, names, units and a rule
+_FEWEST_TABLE_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class _Finder:
             header, start = None, self._mixed_row_above(self._with_gappy_rows(first))
         else:
             header, start = self._with_numbers(self._with_gappy_rows(first))
+        self._refuse_table_above(start if header is None else header)
         names = [] if header is None else self._names(header)
         return Layout(header, start, names, self.width, frozenset(self.valued))
 
@@ -206,6 +208,15 @@ class _Finder:
                 f"{self.source}, row {self._number(index)} has {counted(len(row), 'name')} but the "
                 f"rows below have {counted(self._span, 'cell')}; quote numbers that hold the "
                 f"separator, or pass --skip {self._number(index)} if that row is a title"
+            )
+
+    def _refuse_table_above(self, top: int) -> None:
+        above = [_trimmed(row) for row in self.rows[:top]]
+        if sum(len(row) > 1 and all(map(is_value, row)) for row in above) >= _FEWEST_TABLE_ROWS:
+            skip = self._number(top) - 1
+            raise InputError(
+                f"{self.source} has rows of numbers above the table that starts in row {skip + 1}; "
+                f"pass --skip {skip} to read that table, or put each in a file of its own"
             )
 
     def _names(self, index: int) -> Row:
