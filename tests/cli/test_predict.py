@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -78,3 +80,11 @@ def test_error_bars_come_before_the_prediction(gota):
 def test_the_report_holds_the_measured_error(gota):
     gota(f"fit curve.csv {QUICK} --cv 3 --report report.html")
     assert "3-fold cross-validation" in Path("report.html").read_text()
+
+
+def test_a_reader_that_stops_early_is_no_refused_proof(gota):
+    gota(f"fit curve.csv {QUICK}")
+    command = [sys.executable, "-m", "gota", "predict", "model.json", "curve.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

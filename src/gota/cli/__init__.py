@@ -23,4 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note("error: out of memory; try fewer rows, inputs or hidden units")
     except (KeyboardInterrupt, typer.Abort):
         return ExitCode.INTERRUPTED
+    except SystemExit as ending:
+        if not isinstance(ending.__context__, BrokenPipeError):
+            raise
+        return ExitCode.OUTPUT_CLOSED  # Typer's 1 would mean a refused proof
     return ExitCode.BAD_INPUT

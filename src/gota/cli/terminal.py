@@ -36,6 +36,7 @@ class ExitCode(IntEnum):
     PROOF_REFUSED = 1
     BAD_INPUT = 2
     INTERRUPTED = 130
+    OUTPUT_CLOSED = 141  # what a shell reports for SIGPIPE
 
 
 def say(line: str) -> None:
