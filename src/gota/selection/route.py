@@ -7,14 +7,13 @@ from functools import cached_property
 
 from gota.problem import Problem
 from gota.selection.alphas import least_alpha, opening_alpha, stepped
-from gota.selection.folds import Fold
+from gota.selection.folds import Fold, is_classes
 from gota.selection.ranking import MANY_UNITS, Ranking
 from gota.selection.refit import refit_cost
 from gota.selection.shapes import Hidden, network_like, variant
 from gota.selection.trials import Proposal, Trial
 
 WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
-_ONE_LAYER = ((), *((width,) for width in WIDTHS))
 _TWO_LAYERS = tuple((width, width) for width in (8, 12, 16, 24, 32))
 
 _PROGRESS = 0.98  # a score must fall to this share for the walk to press on
@@ -22,8 +21,8 @@ _TRIALS_A_RUNG = 2.5
 _OVERRUN = 0.1
 _HELD_OUT, _HELD_OUT_FOR_LARGE_GAINS = 600, 150  # the fewest rows that judge a trial
 _RUNG_SHARE = 0.3  # of what is left; a dearer rung runs on fewer folds
-_REQUIRED = 3  # the rungs up to 2 units are climbed at any cost
-_NARROW = 7  # the rungs up to 8 units
+_REQUIRED = 3  # the first rungs are scanned in full at any cost
+_FEW_CLASSES = 6
 
 Rung = list[Trial]  # the trials of one size
 
@@ -67,6 +66,13 @@ class Route:
     @cached_property
     def _weight(self) -> float:
         return float(self.folds[0].training.rows.weight.sum())
+
+    @cached_property
+    def _widths(self) -> list[int]:
+        """Many classes do not fit through a few units, so those rungs would only eat the budget."""
+        classes = self.problem.network.n_outputs if is_classes(self.problem) else 1
+        fewest = min(classes, 16) if _FEW_CLASSES < classes < self.ranking.n_rows / 10 else 1
+        return [width for width in WIDTHS if width >= fewest]
 
     def next(self, rungs: list[Rung]) -> Proposal | None:
         if not rungs:
@@ -134,15 +140,16 @@ class Route:
         options: list[tuple[Hidden, list[Rung]]] = []
         is_exploring = width < 4 or (width < 16 and left > self.budget / 2)
         if is_exploring or self._is_promising(shallow, deep, lead=1 / 1.1):
-            options += [(hidden, shallow) for hidden in _ONE_LAYER[len(shallow) :][:1]]
-        is_rich = width >= 16 and self._least(shallow[_NARROW:]) < self._least(shallow[:_NARROW])
+            options += [((each,), shallow) for each in self._widths if each > width][:1]
+        wide = [rung for rung in shallow if sum(rung[0].hidden) >= MANY_UNITS]
+        is_rich = width >= 16 and self._least(wide) < self._least(shallow[: -len(wide)])
         if self.max_depth > 1 and is_rich and self._is_promising(deep, shallow, self.ranking.tie):
             options += [(hidden, deep or shallow) for hidden in _TWO_LAYERS[len(deep) :][:1]]
         options.sort(key=lambda option: network_like(self.problem.network, option[0]).n_weights)
         for hidden, ladder in options:
             if sum(hidden) > max(4, self.ranking.n_rows / 3):
                 continue
-            if proposal := self._opening(hidden, ladder, left, required=len(rungs) < _REQUIRED):
+            if proposal := self._opening(hidden, ladder, left, required=sum(hidden) <= 2):
                 return proposal
         return None
 
