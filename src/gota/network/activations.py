@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Elementwise = Callable[[Array], NDArray[Any]]
 
 # Kernels branch on these codes.
 IDENTITY, TANH, LOGISTIC, RELU, SOFTSIGN, SOFTMAX = range(6)
@@ -16,8 +18,8 @@ STEP, RAMP, CENTRED_LOGISTIC, SINE, COSINE, GAUSSIAN = range(6, 12)
 @dataclass(frozen=True)
 class Activation:
     code: int
-    function: Callable[[Array], Array]
-    slope: Callable[[Array], Array] | None  # None where no gradient can train the unit alone
+    function: Elementwise
+    slope: Elementwise | None  # None where no gradient can train the unit alone
 
 
 def logistic(z: Array) -> Array:
