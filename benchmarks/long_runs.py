@@ -48,8 +48,8 @@ def searching(name, problem, budget):
     return lambda job: drive(gota.make_solver(name), problem, job, budget)
 
 
-def proving(key, **options):
-    problem = PROBLEMS[key][1]()
+def proving(problem, **options):
+    problem = PROBLEMS[problem][1]() if isinstance(problem, str) else problem
     weights = gota.solve(problem, effort=0.3).weights
     return lambda job: certify(problem, weights, job, **options)[0]
 
@@ -172,7 +172,9 @@ def _clear_drafts(path):
 def memory(options):
     """Peak memory of a proof beyond that of a process which has just begun one."""
     cap, peaks = options.megabytes * 1e6, []
-    work = proving((options.only or "C")[0], max_memory=cap, gap=0.0)
+    network = gota.Network.mlp(1, (2, 2))  # too many weights ever to close
+    problem = gota.Problem(network, *table("mcycle"), alpha=0.1, standardize=True)
+    work = proving(problem, max_memory=cap)
     within(work, max_time=0.3)
     base = _peak_bytes()
     with tempfile.TemporaryDirectory() as folder:
