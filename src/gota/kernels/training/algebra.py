@@ -14,6 +14,7 @@ from gota.kernels.training.simd import (
     lanes,
     load,
     load_narrow,
+    load_register,
     store,
     total,
     totals,
@@ -51,20 +52,20 @@ def add_gram(rows: np.ndarray, size: int, count: int, system: Array) -> None:
 
     A tile of 3 x 4 sums fills the 16 registers of AVX2. It may overhang `size` by 3.
     """
-    zero = filled(load_narrow(rows, 0, 0), 0.0)
+    zero = filled(load_register(rows, 0, 0), 0.0)
     for i in range(0, size, 3):
         for j in range(i - i % 4, size, 4):
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = zero
             for at in range(0, count, lanes(zero)):
-                a, b = load_narrow(rows, i, at), load_narrow(rows, i + 1, at)
-                c = load_narrow(rows, i + 2, at)
-                x = load_narrow(rows, j, at)
+                a, b = load_register(rows, i, at), load_register(rows, i + 1, at)
+                c = load_register(rows, i + 2, at)
+                x = load_register(rows, j, at)
                 a0, b0, c0 = a0 + a * x, b0 + b * x, c0 + c * x
-                x = load_narrow(rows, j + 1, at)
+                x = load_register(rows, j + 1, at)
                 a1, b1, c1 = a1 + a * x, b1 + b * x, c1 + c * x
-                x = load_narrow(rows, j + 2, at)
+                x = load_register(rows, j + 2, at)
                 a2, b2, c2 = a2 + a * x, b2 + b * x, c2 + c * x
-                x = load_narrow(rows, j + 3, at)
+                x = load_register(rows, j + 3, at)
                 a3, b3, c3 = a3 + a * x, b3 + b * x, c3 + c * x
             store(system, i + 1, j, load_narrow(system, i + 1, j) + totals(a0, a1, a2, a3))
             store(system, i + 2, j, load_narrow(system, i + 2, j) + totals(b0, b1, b2, b3))

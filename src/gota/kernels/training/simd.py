@@ -10,15 +10,17 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Lanes = Any  # a Vector or a float, inside a kernel
 Typed = tuple[Any, Callable[..., Any]]  # a signature and its code generator
 
-NARROW_BYTES = 32  # one AVX2 register
-WIDE_BYTES = 128  # four of them, enough to hide the latency of a multiply-add
+NARROW_BYTES = 32  # four doubles
+WIDE_BYTES = 128  # several registers, to hide the latency of a multiply-add
+REGISTER_BYTES = 64 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 32
 
 
 class Vector(types.Type):
@@ -147,6 +149,7 @@ def _loader(size: int) -> Any:
 
 load = _loader(WIDE_BYTES)
 load_narrow = _loader(NARROW_BYTES)
+load_register = _loader(REGISTER_BYTES)
 
 
 @intrinsic

@@ -25,7 +25,18 @@ from gota.kernels.training.layout import (
     Circuit,
     Scratch,
 )
-from gota.kernels.training.simd import filled, lanes, load, load_narrow, sqrt, store, total, totals
+from gota.kernels.training.simd import (
+    Lanes,
+    filled,
+    lanes,
+    load,
+    load_narrow,
+    load_register,
+    sqrt,
+    store,
+    total,
+    totals,
+)
 from gota.kernels.training.units import activate
 from gota.network.activations import Array
 
@@ -142,24 +153,24 @@ def _backward(circuit: Circuit, scratch: Scratch, count: int) -> None:
 def _add_gradient(
     links: np.ndarray, deltas: np.ndarray, values: np.ndarray, count: int, system: Array
 ) -> None:
-    zero, last = filled(load_narrow(values, 0, 0), 0.0), len(links) - 1
+    zero, last = filled(load_register(values, 0, 0), 0.0), len(links) - 1
     for i in range(0, len(links), 4):
         j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
         a = b = c = d = zero
         for at in range(0, count, lanes(zero)):
-            a += load_narrow(deltas, links[i, TARGET], at) * load_narrow(
-                values, links[i, SOURCE], at
-            )
-            b += load_narrow(deltas, links[j, TARGET], at) * load_narrow(
-                values, links[j, SOURCE], at
-            )
-            c += load_narrow(deltas, links[k, TARGET], at) * load_narrow(
-                values, links[k, SOURCE], at
-            )
-            d += load_narrow(deltas, links[m, TARGET], at) * load_narrow(
-                values, links[m, SOURCE], at
-            )
+            a += _product(links, deltas, values, i, at)
+            b += _product(links, deltas, values, j, at)
+            c += _product(links, deltas, values, k, at)
+            d += _product(links, deltas, values, m, at)
         store(system, 0, i, load_narrow(system, 0, i) + totals(a, b, c, d))
+
+
+@inlined
+def _product(
+    links: np.ndarray, deltas: np.ndarray, values: np.ndarray, link: int, at: int
+) -> Lanes:
+    target, source = links[link, TARGET], links[link, SOURCE]
+    return load_register(deltas, target, at) * load_register(values, source, at)
 
 
 @inlined
