@@ -47,7 +47,7 @@ class Descender:
         if secant_steps is None:
             # The steps should cost about as much as the matrix, but leave time for Ctrl-C.
             affordable = max(3.0, _LONGEST_CYCLE / evaluation_size(problem) / 2)
-            secant_steps = int(min(max(12.0, self.matrix_work / 2), affordable))
+            secant_steps = int(min(max(8.0, self.matrix_work / 2), affordable))
         self.secant_steps = min(int(secant_steps), size)
         self.cycle_work = self.matrix_work + 2 * (1 + self.secant_steps)
         self.slice_work = SLICE / evaluation_size(problem)

@@ -11,7 +11,9 @@ from gota.search.finale import Finale, advance_finale, begin_finale, try_for_tar
 from gota.search.island import Island, Leg, best_of, explore, is_near, new_island
 from gota.search.minima import SAME, Minimum, admitted, are_close
 
-_ALONE = 0.04  # the share of the budget for which one island runs alone, to meet easy targets soon
+# One island runs alone at first, to meet easy targets soon: for this share of the budget, but not
+# for so long that threads would stand idle.
+_ALONE, _MOST_ALONE = 0.12, 3 * SLICE
 _ISLANDS, _MAX_ISLANDS = 4, 1024
 _CYCLES_AN_ISLAND = 250  # with fewer, a new island would not get past its first descents
 _CHAMPIONS = 8
@@ -69,11 +71,12 @@ def _breadth(run: Run) -> float:
 
 def _add_islands(run: Run, state: Search, course: Course) -> None:
     """Only the work done so far sets their number, never the number of workers."""
-    alone = _ALONE * course.work / _breadth(run) ** 2
+    longest = _MOST_ALONE / evaluation_size(run.problem)
+    alone = min(_ALONE * course.work / _breadth(run) ** 2, longest)
     if run.tally.work < alone:
         return
     terrain = course.terrain(0)
-    wanted = min(_ISLANDS * _breadth(run), _MAX_ISLANDS) / (2 if run.tally.work < 5 * alone else 1)
+    wanted = min(_ISLANDS * _breadth(run), _MAX_ISLANDS) / (2 if run.tally.work < 3 * alone else 1)
     affordable = (
         course.work / course.price(0) / (_CYCLES_AN_ISLAND * terrain.descender().cycle_work)
     )
@@ -112,10 +115,10 @@ def _search_round(run: Run, state: Search, course: Course) -> None:
 
 
 def _leg_work(run: Run, course: Course, n_islands: int) -> float:
-    """Legs grow with the work done, from a few descents to a tenth of a second."""
+    """Legs grow with the work done, from a dozen descents to a tenth of a second."""
     terrain, price = course.terrain(0), course.price(0)
     share = min(0.25 * run.tally.work, run.work_left - course.reserve) / price / n_islands
-    shortest = min(20 * terrain.descender().cycle_work, run.work_left / price)
+    shortest = min(80 * terrain.descender().cycle_work, run.work_left / price)
     return min(max(share, shortest), 2 * SLICE / evaluation_size(terrain.problem))
 
 

@@ -20,7 +20,8 @@ _ROUGH, _FINE = 3e-4, 1e-5  # tolerances: only a contender for the lead gets the
 _PATIENCE = 10.0
 _MAX_CYCLES = 200
 _MOVES_A_UNIT = 7  # without progress, before an island has stalled
-_HEAT = 0.02  # how much worse a minimum may typically be and still displace the pool's worst
+_OPENING_STARTS = 6  # random ones, most soon abandoned, before an island turns to moves
+_HEAT = 0.01  # how much worse a minimum may typically be and still displace the pool's worst
 _BRED = 0.6  # the share of new islands that start from earlier islands' champions
 _SMOOTHED = 0.6  # the share of the others that start on the smoothed problem
 
@@ -31,6 +32,7 @@ class Island:
     descent: Descent | None = None  # under way
     to_beat: float = math.inf
     tolerance: float = _ROUGH
+    descents: int = 0
     idle_moves: int = 0
     independent: bool = True  # of the other islands, so that its result is a separate witness
     smoothed: bool = False  # works on the smoothed problem until it stalls there
@@ -80,7 +82,8 @@ def explore(terrain: Terrain, leg: Leg) -> Report:
     ):
         mover.terrain = terrain
         if _has_stalled(report.island, mover) and report.island.smoothed:
-            report.island = Island(descent=Descent(report.island.pool[0].weights.copy()))
+            start = Descent(report.island.pool[0].weights.copy())
+            report.island = Island(descent=start, descents=_OPENING_STARTS)
         elif _has_stalled(report.island, mover):
             champion = report.island.pool[0]
             witnesses = int(report.island.independent)
@@ -137,8 +140,9 @@ def _next_descent(island: Island, mover: Mover) -> Descent:
     island.tolerance = _ROUGH
     # A pool that will not fill means that moves lead back to where they began.
     is_barren = len(pool) < _POOL and island.idle_moves >= _POOL
-    if not pool or rng.random() < (0.5 if is_barren else 0.03):
-        island.to_beat = pool[-1].value * 1.05 if pool else math.inf
+    is_opening = island.independent and island.descents < _OPENING_STARTS
+    if not pool or is_opening or rng.random() < (0.5 if is_barren else 0.03):
+        island.to_beat = pool[-1].value * 1.025 if pool else math.inf
         return Descent(mover.problem.random_start(rng))
     rank = int(len(pool) * rng.random() ** 1.5)
     mates = pool[:rank] + pool[rank + 1 :]
@@ -160,6 +164,7 @@ def _settle(island: Island, descent: Descent) -> None:
     is_progress = not pool or descent.value < pool[0].value * (1 - _SPACING / 2)
     island.idle_moves = 0 if is_progress else island.idle_moves + 1
     island.descent = None
+    island.descents += 1
     if descent.value < island.to_beat:
         # One place too many, so that a newcomer which is a little worse can oust the worst.
         pool = admitted(pool, Minimum(descent.value, descent.weights), _POOL + 1, _SPACING)

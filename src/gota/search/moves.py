@@ -11,8 +11,16 @@ from gota.problem import Job
 from gota.search.surgery import draw_units
 from gota.search.terrain import Terrain
 
-_SHARES = {"insert": 1.0, "redraw": 1.0, "replace": 0.3, "cross": 0.4, "split": 0.6, "jitter": 0.4}
-_TWO_UNITS = 0.45  # the chance that a move changes two units, not one
+_SHARES = {
+    "insert": 2.0,
+    "redraw": 1.0,
+    "replace": 0.6,
+    "cross": 0.4,
+    "split": 0.5,
+    "jitter": 0.25,
+    "shrink": 0.55,
+}
+_TWO_UNITS = 0.5  # the chance that a move changes two units, not one
 _PRUNE_AT_RANDOM = 0.65  # otherwise the search would mostly undo what it has just done
 _RELAXING_CYCLES = 2
 _JITTER = 0.3
@@ -37,6 +45,8 @@ class Mover:
         count = min(2 if self.rng.random() < _TWO_UNITS else 1, self.hidden[layer])
         if kind == "jitter":
             return self.jitter(parent)
+        if kind == "shrink":
+            return self.shrink(parent)
         if not self.terrain.is_exchangeable(layer):
             return self.redraw_in_place(parent, layer, count)
         if kind == "cross" and mate is not None and self.can_cross():
@@ -54,6 +64,10 @@ class Mover:
     def jitter(self, parent: Array) -> Array:
         noise = self.rng.standard_normal(len(parent))
         return self.problem.clip(parent + _JITTER * noise * (np.abs(parent) + _JITTER))
+
+    def shrink(self, parent: Array) -> Array:
+        """Bring the units out of saturation, so that they can sharpen somewhere else."""
+        return self.problem.clip(self.rng.uniform(0.2, 0.7) * parent)
 
     def insert(self, parent: Array, layer: int, count: int) -> Array:
         """Add the most promising units, let all settle a little, and prune back."""
