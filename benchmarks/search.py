@@ -29,6 +29,16 @@ HELD_OUT = {
     ("datasets", "Seatbelts"): (["front", "rear", "kms", "PetrolPrice", "law"], "drivers", (5,)),
     ("ISLR", "Credit"): (["Income", "Limit", "Cards", "Age"], "Balance", (6,)),
     ("ISLR", "College"): (["Accept", "Enroll", "Top10perc", "Outstate", "Expend"], "Apps", (8,)),
+    ("ISLR", "Hitters"): (["Hits", "Walks", "Years", "CRBI"], "Salary", (5,)),
+    ("ISLR", "Carseats"): (["CompPrice", "Advertising", "Price", "Age"], "Sales", (4,)),
+    ("MASS", "GAGurine"): (["Age"], "GAG", (5,)),
+    ("MASS", "crabs"): (["FL", "RW", "CL", "BD"], "CW", (4,)),
+    ("carData", "Leinhardt"): (["income"], "infant", (4,)),
+    ("carData", "Salaries"): (["yrs.since.phd", "yrs.service"], "salary", (6,)),
+    ("lattice", "environmental"): (["ozone", "radiation", "wind"], "temperature", (5,)),
+    ("modeldata", "biomass"): (["carbon", "hydrogen", "oxygen", "nitrogen", "sulfur"], "HHV", (6,)),
+    ("modeldata", "Sacramento"): (["sqft", "latitude", "longitude"], "price", (8,)),
+    ("ggplot2", "economics"): (["pce", "psavert", "uempmed"], "unemploy", (6,)),
 }
 
 # Hidden units, and the best training RMSE that NNbenchmark published.
