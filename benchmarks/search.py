@@ -162,10 +162,13 @@ def classes(_):
 def threads(_):
     X, y = table("airfoil")
     print_row("Seed", "One thread s", "Two threads s", "Ratio", "Same weights", header=True)
-    for seed in range(3):
+    ratios = []
+    for seed in range(9):
         (one, slow), (two, fast) = (fit(X, y, (10,), n_jobs=n, random_state=seed) for n in (1, 2))
         same = all(map(np.array_equal, one.coefs_, two.coefs_))
-        print_row(seed, slow, fast, slow / fast, same)
+        ratios.append(slow / fast)
+        print_row(seed, slow, fast, ratios[-1], same)
+    print(f"Median ratio {median(ratios):.2f}")
 
 
 def compilation(_):

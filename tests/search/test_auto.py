@@ -125,7 +125,7 @@ def test_the_scout_finds_the_step_that_the_network_lacks():
     x = np.linspace(-2, 2, 200)
     problem = Problem(Network.mlp(1, (1,)), x[:, None], np.tanh(5 * x + 5) + np.tanh(5 * x - 5))
     scout, rng = Scout(problem, 0, False), np.random.default_rng(0)
-    units = np.array([scout.best_units(np.array([5.0, 5, 1, 0]), 1, rng)[0] for _ in range(9)])
+    units = np.array([scout.best_units(np.array([5.0, 5, 1, 0]), 1, rng)[0] for _ in range(99)])
     assert np.median(-units[:, 1] / units[:, 0]) == pytest.approx(1.0, abs=0.1)
 
 

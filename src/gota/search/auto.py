@@ -8,7 +8,7 @@ from gota.network import Array
 from gota.problem import Objective, Problem, Run, Solver, Status
 from gota.search.course import Course, default_work
 from gota.search.finale import Finale, advance_finale, begin_finale, try_for_target
-from gota.search.island import Island, Leg, best_of, explore, is_near, new_island
+from gota.search.island import OPENING_STARTS, Island, Leg, best_of, explore, is_near, new_island
 from gota.search.minima import SAME, Minimum, admitted, are_close
 
 # One island runs alone at first, to meet easy targets soon: for this share of the budget, but not
@@ -16,6 +16,7 @@ from gota.search.minima import SAME, Minimum, admitted, are_close
 _ALONE, _MOST_ALONE = 0.12, 3 * SLICE
 _ISLANDS, _MAX_ISLANDS = 4, 1024
 _CYCLES_AN_ISLAND = 250  # with fewer, a new island would not get past its first descents
+_EASY = 0.25  # of the budget; after it, islands persist the longer, the more work has been done
 _CHAMPIONS = 8
 _WITNESSES = 6
 _MIN_DESCENTS = 250  # a tiny network has its witnesses long before it has been explored
@@ -44,7 +45,10 @@ class Auto(Solver[Search]):
         return default_work(objective)
 
     def start(self, run: Run) -> Search:
-        return Search([Island(descent=Descent(run.start.copy()))], run.job.seconds)
+        starts = 0 if run.warm else OPENING_STARTS
+        return Search(
+            [Island(descent=Descent(run.start.copy()), starts_due=starts)], run.job.seconds
+        )
 
     def step(self, run: Run, state: Search) -> Status | None:
         course, status = run.prepared(lambda: Course(run)), None
@@ -69,10 +73,15 @@ def _breadth(run: Run) -> float:
     return math.sqrt(max(1.0, run.budget.effort))
 
 
+def _plain_work(run: Run, course: Course) -> float:
+    """The budget without the extra effort."""
+    return course.work / max(1.0, run.budget.effort)
+
+
 def _add_islands(run: Run, state: Search, course: Course) -> None:
     """Only the work done so far sets their number, never the number of workers."""
     longest = _MOST_ALONE / evaluation_size(run.problem)
-    alone = min(_ALONE * course.work / _breadth(run) ** 2, longest)
+    alone = min(_ALONE * _plain_work(run, course), longest)
     if run.tally.work < alone:
         return
     terrain = course.terrain(0)
@@ -89,6 +98,7 @@ def _search_round(run: Run, state: Search, course: Course) -> None:
     islands = state.islands[: run.iterations_left]
     record = state.best.value if state.best else math.inf
     limits = _leg_work(run, course, len(islands)), run.iterations_left // len(islands)
+    stamina = math.sqrt(max(1.0, run.tally.work / (_EASY * _plain_work(run, course))))
     legs = [
         Leg(
             island,
@@ -97,6 +107,7 @@ def _search_round(run: Run, state: Search, course: Course) -> None:
             *limits,
             record,
             course.target_on(0),
+            stamina,
         )
         for island in islands
     ]

@@ -8,7 +8,7 @@ from gota.problem import Problem, Run
 from gota.search.ladder import sample_sizes, sampled
 from gota.search.terrain import Terrain
 
-_WORK_A_WEIGHT, _MAX_WORK = 8_000, 400_000
+_WORK_A_WEIGHT, _MAX_WORK = 9_000, 480_000
 _MAX_OPERATIONS = 8e10  # rows x weights x evaluations: about ten seconds
 _FINISHING_WORK = 400  # on all the rows of a sampled table
 _MIN_THREADED_SIZE = 8_000  # below it, threads spend their time waiting for the interpreter

@@ -20,8 +20,8 @@ _ROUGH, _FINE = 3e-4, 1e-5  # tolerances: only a contender for the lead gets the
 _PATIENCE = 10.0
 _MAX_CYCLES = 200
 _MOVES_A_UNIT = 7  # without progress, before an island has stalled
-_OPENING_STARTS = 6  # random ones, most soon abandoned, before an island turns to moves
-_HEAT = 0.01  # how much worse a minimum may typically be and still displace the pool's worst
+OPENING_STARTS = 6  # random ones, most soon abandoned, before an island turns to moves
+_HEAT = 0.02  # how much worse a minimum may typically be and still displace the pool's worst
 _BRED = 0.6  # the share of new islands that start from earlier islands' champions
 _SMOOTHED = 0.6  # the share of the others that start on the smoothed problem
 
@@ -32,7 +32,7 @@ class Island:
     descent: Descent | None = None  # under way
     to_beat: float = math.inf
     tolerance: float = _ROUGH
-    descents: int = 0
+    starts_due: int = 0
     idle_moves: int = 0
     independent: bool = True  # of the other islands, so that its result is a separate witness
     smoothed: bool = False  # works on the smoothed problem until it stalls there
@@ -48,6 +48,7 @@ class Leg(NamedTuple):
     max_descents: int
     record: float  # the best value on any island
     target: float
+    stamina: float = 1.0  # scales the moves without progress that an island may make
 
 
 @dataclass(eq=False)
@@ -59,7 +60,9 @@ class Report:
 
 
 def new_island(terrain: Terrain, smoothed: bool) -> Island:
-    return Island(smoothed=smoothed and terrain.smoothed() is not terrain)
+    return Island(
+        starts_due=OPENING_STARTS, smoothed=smoothed and terrain.smoothed() is not terrain
+    )
 
 
 def best_of(island: Island) -> Minimum | None:
@@ -81,10 +84,10 @@ def explore(terrain: Terrain, leg: Leg) -> Report:
         mover.work < leg.max_work and report.descents < leg.max_descents and not job.stop_reason()
     ):
         mover.terrain = terrain
-        if _has_stalled(report.island, mover) and report.island.smoothed:
-            start = Descent(report.island.pool[0].weights.copy())
-            report.island = Island(descent=start, descents=_OPENING_STARTS)
-        elif _has_stalled(report.island, mover):
+        has_stalled = _has_stalled(report.island, mover, leg.stamina)
+        if has_stalled and report.island.smoothed:
+            report.island = Island(descent=Descent(report.island.pool[0].weights.copy()))
+        elif has_stalled:
             champion = report.island.pool[0]
             witnesses = int(report.island.independent)
             report.retired.append(Minimum(champion.value, champion.weights, witnesses))
@@ -121,8 +124,8 @@ def is_near(value: float, target: float) -> bool:
     return value <= target + SAME * abs(target)
 
 
-def _has_stalled(island: Island, mover: Mover) -> bool:
-    return bool(island.pool) and island.idle_moves >= _MOVES_A_UNIT * sum(mover.hidden)
+def _has_stalled(island: Island, mover: Mover, stamina: float) -> bool:
+    return bool(island.pool) and island.idle_moves >= stamina * _MOVES_A_UNIT * sum(mover.hidden)
 
 
 def _newborn(champions: list[Minimum], mover: Mover) -> Island:
@@ -140,8 +143,7 @@ def _next_descent(island: Island, mover: Mover) -> Descent:
     island.tolerance = _ROUGH
     # A pool that will not fill means that moves lead back to where they began.
     is_barren = len(pool) < _POOL and island.idle_moves >= _POOL
-    is_opening = island.independent and island.descents < _OPENING_STARTS
-    if not pool or is_opening or rng.random() < (0.5 if is_barren else 0.03):
+    if not pool or island.starts_due or rng.random() < (0.5 if is_barren else 0.03):
         island.to_beat = pool[-1].value * 1.025 if pool else math.inf
         return Descent(mover.problem.random_start(rng))
     rank = int(len(pool) * rng.random() ** 1.5)
@@ -164,7 +166,7 @@ def _settle(island: Island, descent: Descent) -> None:
     is_progress = not pool or descent.value < pool[0].value * (1 - _SPACING / 2)
     island.idle_moves = 0 if is_progress else island.idle_moves + 1
     island.descent = None
-    island.descents += 1
+    island.starts_due = max(0, island.starts_due - 1)
     if descent.value < island.to_beat:
         # One place too many, so that a newcomer which is a little worse can oust the worst.
         pool = admitted(pool, Minimum(descent.value, descent.weights), _POOL + 1, _SPACING)

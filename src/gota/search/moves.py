@@ -16,9 +16,9 @@ _SHARES = {
     "redraw": 1.0,
     "replace": 0.6,
     "cross": 0.4,
-    "split": 0.5,
+    "split": 1.0,
     "jitter": 0.25,
-    "shrink": 0.55,
+    "shrink": 0.4,
 }
 _TWO_UNITS = 0.5  # the chance that a move changes two units, not one
 _PRUNE_AT_RANDOM = 0.65  # otherwise the search would mostly undo what it has just done

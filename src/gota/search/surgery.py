@@ -10,7 +10,7 @@ from gota.problem import Problem
 from gota.search.widening import UnitMap, Widening
 
 _CANDIDATES = 16
-_GENTLEST, _STEEPEST, _STEEPEST_ON_A_LINE = 0.4, 6.0, 20.0
+_GENTLEST, _STEEPEST, _STEEPEST_ON_A_LINE = 0.4, 8.0, 25.0
 _SAMPLED_READERS = 3
 _MAX_PROJECTED = 500  # with more weights, a candidate competes with its own layer only
 
