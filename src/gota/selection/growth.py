@@ -13,6 +13,7 @@ from gota.selection.shapes import widened
 from gota.selection.walk import allowance
 
 _SEARCH_SHARE = 0.25  # of the allowance for a choice
+_LONG_DESCENT = 8_000  # evaluations
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,9 @@ class Grown:
 
 def descent_work(problem: Problem) -> float:
     """Enough for the default search to descend to a minimum, and for few moves after that."""
-    return min(Auto().default_work(problem), 4 * refit_cost(problem) / evaluation_size(problem))
+    size = evaluation_size(problem)
+    affordable = max(2 * _SEARCH_SHARE * allowance(problem) / size, _LONG_DESCENT)
+    return min(Auto().default_work(problem), 4 * refit_cost(problem) / size, affordable)
 
 
 def search_work(problem: Problem) -> float:
