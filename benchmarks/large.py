@@ -10,12 +10,14 @@ import timeit
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 
+import numba
 import numpy as np
 from common import print_row, standardised, table, timed
 from threadpoolctl import threadpool_limits
 
 from gota import GlobalMLPRegressor, Network, Problem
 from gota.kernels.training import layout
+from gota.kernels.training.simd import REGISTER_BYTES, load_register, total
 
 ALPHA = 0.01
 
@@ -120,12 +122,23 @@ def gradient():
         print_row(dtype, 1e3 * theirs, 1e3 * ours, theirs / ours)
 
 
+@numba.njit(fastmath={"contract"})
+def _multiply_adds(rows, repeats):
+    """Twelve independent chains in registers: as fast as the processor multiplies and adds."""
+    x = load_register(rows, 0, 0)
+    a, b, c, d, e, f = x + 1, x + 2, x + 3, x + 4, x + 5, x + 6
+    g, h, i, j, k, m = x - 1, x - 2, x - 3, x - 4, x - 5, x - 6
+    for _ in range(repeats):
+        a, b, c, d, e, f = a * x + x, b * x + x, c * x + x, d * x + x, e * x + x, f * x + x
+        g, h, i, j, k, m = g * x + x, h * x + x, i * x + x, j * x + x, k * x + x, m * x + x
+    return total(a + b + c + d + e + f + g + h + i + j + k + m)
+
+
 def peak():
-    """The processor's peak is taken as what BLAS reaches on a large product."""
-    square = np.ones((1500, 1500), dtype=np.float32)
-    blas = 2 * 1500**3 / least_seconds(lambda: square @ square, 5)
-    print(f"BLAS in single precision: {blas / 1e9:.0f} GFLOP/s")
-    print_row("Network", "Kernel", "Microseconds", "GFLOP/s", "Share of BLAS", header=True)
+    halves, repeats = np.full((1, REGISTER_BYTES // 4), 0.5, dtype=np.float32), 10**6
+    best = 24 * halves.size * repeats / least_seconds(lambda: _multiply_adds(halves, repeats))
+    print(f"One core's peak in single precision: {best / 1e9:.0f} GFLOP/s")
+    print_row("Network", "Kernel", "Microseconds", "GFLOP/s", "Share of the peak", header=True)
     for sizes in [(5, 10, 1), (4, 32, 16, 4)]:
         problem, start = _problem(sizes, 1500)
         kernel, size = problem.evaluator.kernel(np.arange(problem.size), True), problem.size
@@ -138,7 +151,7 @@ def peak():
         ]:
             seconds = least_seconds(lambda k=kernel, w=start, o=order: k.evaluate(w, o))
             rate = 2 * 1500 * products / seconds
-            print_row(sizes, name, round(1e6 * seconds), rate / 1e9, f"{rate / blas:.0%}")
+            print_row(sizes, name, round(1e6 * seconds), rate / 1e9, f"{rate / best:.0%}")
 
 
 if __name__ == "__main__":

@@ -139,3 +139,16 @@ def test_a_narrow_minimum_is_found_beside_the_wide_basin_of_the_zero_network(see
     network = Network.mlp(2, (2,), activation="logistic", output_activation="logistic")
     result = solve(Problem(network, XOR_X, XOR_Y, alpha=0.01, bounds=10), random_state=seed)
     assert result.objective == pytest.approx(0.466561, abs=1e-6)
+
+
+def test_a_target_on_a_large_table_does_not_wait_for_the_whole_search():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (40_000, 2))
+    y = np.sin(3 * X[:, 0]) * X[:, 1] + 0.1 * rng.standard_normal(len(X))
+    problem = Problem(Network.mlp(2, (8,)), X, y, alpha=0.01)
+    whole = solve(problem, effort=0.3)
+    easy = solve(problem, effort=0.3, target_objective=1.05 * whole.objective)
+    assert easy.status == "target_reached" and easy.work < whole.work / 5
+    # Near enough to be tried for, but out of reach: the search goes on and loses nothing.
+    hard = solve(problem, effort=0.3, target_objective=0.99 * whole.objective)
+    assert hard.objective == pytest.approx(whole.objective, rel=3e-3)

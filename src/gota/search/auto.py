@@ -19,6 +19,7 @@ _CYCLES_AN_ISLAND = 250  # with fewer, a new island would not get past its first
 _EASY = 0.25  # of the budget; after it, islands persist the longer, the more work has been done
 _CHAMPIONS = 8
 _WITNESSES = 6
+_SAMPLING_ERROR = 0.02  # of the objective on the first sample
 _MIN_DESCENTS = 250  # a tiny network has its witnesses long before it has been explored
 
 
@@ -30,7 +31,8 @@ class Search:
     best: Minimum | None = None  # on the rows that are searched
     witnesses: int = 0  # independent islands that have stalled
     reason: Status | None = None  # why the search gave way to the finale
-    finale: Finale | None = None
+    finale: Finale | None = None  # without a reason, it is only a try for the target
+    tried_at: float = 0.0  # the work done when the last such try ended
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,12 @@ class Auto(Solver[Search]):
             state.reason = _reason_to_finish(run, state, course)
             if state.reason:
                 state.finale = begin_finale(_finalists(run, state, course), course)
-        elif advance_finale(run, state.finale, course):
+            elif state.best and _may_meet_target(run, state.best, state.tried_at, course):
+                state.finale = begin_finale([state.best.weights], course)
+        elif advance_finale(run, state.finale, course, is_last=state.reason is not None):
             status = state.reason
+            if status is None:
+                state.finale, state.tried_at = None, run.tally.work
         return Status.EXACT_FIT if run.tally.objective <= course.exact else status
 
     def finish(self, run: Run, state: Search) -> None:
@@ -158,6 +164,12 @@ def _reason_to_finish(run: Run, state: Search, course: Course) -> Status | None:
     if course.is_sampled and run.job.seconds_left < run.job.seconds - state.began:
         return Status.TIME_LIMIT  # the other half of the time is for the rest of the rows
     return Status.WORK_LIMIT if run.work_left <= course.reserve else None
+
+
+def _may_meet_target(run: Run, best: Minimum, tried_at: float, course: Course) -> bool:
+    """Whether a sample's best is worth taking to all the rows now. Tries get ever rarer."""
+    is_due = course.is_sampled and run.tally.work >= 3 * tried_at
+    return is_due and best.value <= (1 + _SAMPLING_ERROR) * run.target
 
 
 def _is_convex(problem: Problem) -> bool:

@@ -5,8 +5,10 @@ import numpy as np
 from gota.model.posterior import Posterior
 from gota.network import Array
 from gota.problem import Problem
+from gota.search.ladder import sampled
 
 MAX_POSTERIOR_WEIGHTS = 2_000  # the stored matrix then takes 16 MB
+_MOST_ROWS = 100_000  # with more, the noise is all but the whole of an error bar
 
 
 def laplace(problem: Problem, weights: Array) -> Posterior | None:
@@ -16,7 +18,10 @@ def laplace(problem: Problem, weights: Array) -> Posterior | None:
     if problem.size > MAX_POSTERIOR_WEIGHTS:
         return None
     rows, free = problem.rows, problem.lower < problem.upper
-    objective, _, matrix = problem.gauss_newton(weights)
+    objective, matrix = (
+        problem.value(weights),
+        sampled(problem, _MOST_ROWS).gauss_newton(weights)[2],
+    )
     matrix *= np.outer(free, free)
     if problem.network.n_outputs == 1:
         squares = np.array([2 * objective - problem.decay @ weights**2])
