@@ -69,6 +69,10 @@ def command(*arguments):
     return timed(run, [sys.executable, "-m", "gota", *arguments])[1]
 
 
+def typical(function, argument):
+    return np.median([timed(function, argument)[1] for _ in range(7)])
+
+
 def trained_mlp(case, hidden, **options):
     """(objective, seconds) of scikit-learn's MLP."""
     is_classes = case.y.dtype.kind == "U"
@@ -84,11 +88,11 @@ def trained_mlp(case, hidden, **options):
     return float(loss + ALPHA / 2 * sum(np.sum(coefs**2) for coefs in peer.coefs_)), seconds
 
 
-def beside_mlp(hidden, solver="auto", **table):
+def beside_mlp(hidden, **table):
     def feature(n_rows):
         case = Case(n_rows, **table)
         objective, seconds = trained_mlp(case, hidden)
-        return *case.fit(hidden, target_objective=objective, solver=solver), "MLP, L-BFGS", seconds
+        return *case.fit(hidden, target_objective=objective), "MLP, L-BFGS", seconds
 
     return feature
 
@@ -103,6 +107,13 @@ def levenberg_marquardt(n_rows):
     case = Case(n_rows)
     ((_, seconds),) = scipy_lm(case.X, case.y, (8,), ALPHA, [0])
     return *case.fit((8,), solver="lm"), "SciPy LM, to convergence", seconds
+
+
+def quasi_newton(n_rows):
+    """Two descents end in different minima, so each gets about 500 iterations."""
+    case = Case(n_rows)
+    seconds = trained_mlp(case, (8,), tol=0.0)[1]
+    return *case.fit((8,), solver="lbfgs", effort=0.055), "MLP, L-BFGS, 500 iterations", seconds
 
 
 def backpropagation(n_rows):
@@ -155,15 +166,14 @@ def verify(n_rows):
 def predict(n_rows):
     case = Case(n_rows)
     peer, ours = case.model.to_sklearn().predict, case.model.predict
-    ours(case.X)
     case.model.save("model.json")
     from_file = command("predict", "model.json", "table.csv", "-o", "out.csv")
-    return timed(ours, case.X)[1], from_file, "MLP", timed(peer, case.X)[1]
+    return typical(ours, case.X), from_file, "MLP", typical(peer, case.X)
 
 
 def read(n_rows):
     Case(n_rows)
-    return timed(read_table, "table.csv")[1], np.nan, "pandas", timed(pd.read_csv, "table.csv")[1]
+    return typical(read_table, "table.csv"), np.nan, "pandas", typical(pd.read_csv, "table.csv")
 
 
 def export(width):
@@ -186,7 +196,7 @@ FEATURES = {
     "two layers": (beside_mlp((8, 8)), 200, 20_000),
     "selection": (selection, 100, 700),
     "lm": (levenberg_marquardt, 200, 5_000),
-    "lbfgs": (beside_mlp((8,), "lbfgs"), 200, 20_000),
+    "lbfgs": (quasi_newton, 200, 20_000),
     "backprop": (backpropagation, 200, 20_000),
     "annealing": (annealing, 200, 5_000),
     "grow_prune": (structure, 200, 5_000),

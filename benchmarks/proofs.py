@@ -22,8 +22,8 @@ from proof_problems import PROBLEMS, regression
 from gota import Network, Problem
 from gota.checker import verify
 from gota.kernels.jit import compile_seconds
-from gota.problem import Job, drive
-from gota.proof import certify
+from gota.problem import Budget, Job, drive
+from gota.proof.certification import certify, search_share
 from gota.search.auto import Auto
 
 SPEED_TABLES = ["mcycle", "nist_Thurber", "nist_Eckerle4", "nist_Chwirut1", "nist_Hahn1"]
@@ -35,7 +35,7 @@ def search_and_prove(problem, options, **proof_options):
     while len(seconds) < 5 and sum(seconds) < 1:
         began = time.perf_counter() - compile_seconds()
         with Job(max_time=options.seconds, n_jobs=options.jobs) as job:
-            weights = drive(Auto(), problem, job).weights
+            weights = drive(Auto(), problem, job, Budget(search_share(problem))).weights
             result, certificate = certify(problem, weights, job, **proof_options)
         seconds.append(time.perf_counter() - compile_seconds() - began)
     return certificate, result, float(np.median(seconds))

@@ -36,11 +36,14 @@ def fit_model(data: Dataset, settings: Settings, job: Job, *, warm: Model | None
         settings = continued(settings, warm)
     problem = first_problem(data, settings, warm)
     solver.check(problem)
+    budget = Budget(settings.effort, settings.target_objective)
     if settings.certify:
-        from gota.proof import check_certifiable  # the bounds' kernels take a while to import
+        # The bounds' kernels take a while to import.
+        from gota.proof.certification import check_certifiable, search_share
 
         check_certifiable(problem)
-    budget = Budget(settings.effort, settings.target_objective)
+        if solver.name == "auto" and settings.hidden is not None:
+            budget = replace(budget, effort=budget.effort * search_share(problem))
     start = None if warm is None else warm.weights
     sizes: tuple[Size, ...] = ()
     if settings.hidden is None or settings.alpha is None:

@@ -22,6 +22,8 @@ from gota.proof.engine import check_tolerances
 from gota.proof.prover import Prover, choose_strategy, has_rival
 from gota.proof.writer import ProofWriter
 
+_FEW_WEIGHTS = 5
+
 
 class _Stage(NamedTuple):
     tries_dual: bool
@@ -50,6 +52,11 @@ def check_certifiable(problem: Problem) -> bool:
     """Refuse what has no rigorous bound. False if only an exact fit can be certified."""
     check_supported(problem)
     return finite_box(problem, 1.0) is not None
+
+
+def search_share(problem: Problem) -> float:
+    """Of the usual search, before a proof. On a few weights the proof is the faster search."""
+    return 0.05 if check_certifiable(problem) and problem.size <= _FEW_WEIGHTS else 1.0
 
 
 def certify(
