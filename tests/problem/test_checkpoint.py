@@ -1,20 +1,15 @@
 import errno
 import os
-import shutil
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pytest
 from resuming import Killed, kill_after, save_after_every_step, timeless, wavy, with_kills
-from support import XOR_X, XOR_Y
 
-from gota import Network, Problem, make_solver
+from gota import make_solver
 from gota.errors import InputError
 from gota.problem import Budget, Job, Solver, Status, checkpoint, drive, drive_with_state
 from gota.problem import job as jobs
-
-FIXTURE = Path(__file__).with_name("version-1.checkpoint")
 
 
 @pytest.fixture
@@ -237,18 +232,3 @@ def test_a_checkpoint_that_cannot_be_written_is_refused_before_the_work(
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError), Job(checkpoint=name):
         pass
-
-
-def fixture_run(job):
-    network = Network.mlp(2, (2,), 1)
-    problem, start = Problem(network, XOR_X, XOR_Y, alpha=0.01), np.arange(9) / 8 - 0.25
-    return drive(make_solver("rprop"), problem, job, Budget(max_iterations=40), start=start)
-
-
-def test_a_checkpoint_of_version_1_still_resumes(path):
-    """The fixture is `fixture_run`, killed after 30 steps."""
-    shutil.copy(FIXTURE, path)
-    result, lives = with_kills(fixture_run, path, 10)
-    with Job() as job:
-        assert result.objective == pytest.approx(fixture_run(job).objective, rel=1e-6)
-    assert (lives, result.iterations) == (1, 40)

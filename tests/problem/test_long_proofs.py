@@ -1,14 +1,15 @@
 import tracemalloc
 import zipfile
 
+import numpy as np
 import pytest
 from resuming import Killed, kill_after, proving, save_after_every_step, timeless, with_kills
 from support import XOR_X, XOR_Y
 
 from gota.checker.verification import verify
 from gota.errors import InputError
-from gota.problem import Job, Status, TaskJob, checkpoint
-from gota.proof import boxes, rounds
+from gota.problem import Job, Status, TaskJob
+from gota.proof import boxes, prover, rounds
 from gota.proof.certification import certify
 
 
@@ -47,7 +48,7 @@ def test_a_resumed_proof_writes_the_same_file(kind, tmp_path):
         assert members(tmp_path / "resumed") == members(tmp_path / "whole")
 
 
-def test_a_checkpoint_without_the_proofs_rounds_or_from_other_code_is_refused(
+def test_a_checkpoint_without_the_proofs_rounds_or_with_another_root_is_refused(
     tmp_path, monkeypatch
 ):
     path, arguments = tmp_path / "run", proving("weight_boxes")
@@ -56,8 +57,8 @@ def test_a_checkpoint_without_the_proofs_rounds_or_from_other_code_is_refused(
     before = path.read_bytes()
     with pytest.raises(InputError, match="without a proof file"), Job(checkpoint=path) as job:
         certify(*arguments, job, proof_path=tmp_path / "proof")
-    monkeypatch.setattr(checkpoint, "code_fingerprint", lambda: "other")
-    with pytest.raises(InputError, match="another release"), Job(checkpoint=path) as job:
+    monkeypatch.setattr(prover, "finite_box", lambda *_: (np.full(9, -9.0), np.full(9, 9.0)))
+    with pytest.raises(InputError, match="another root"), Job(checkpoint=path) as job:
         certify(*arguments, job)
     assert path.read_bytes() == before
 

@@ -20,7 +20,7 @@ from gota.io.atomic import check_outputs, remove_drafts
 from gota.model.result import Status
 from gota.problem.checkpoint_file import Journal, check_checkpoint, refusal, write_checkpoint
 from gota.problem.encoding import MalformedError, read_value, write_value
-from gota.problem.fingerprint import code_fingerprint, fingerprint
+from gota.problem.fingerprint import fingerprint
 from gota.problem.run import Run
 from gota.problem.solver import Solver
 
@@ -111,12 +111,9 @@ class Checkpoint:
             if read_value(self._saved) != stage.key:
                 return False
             saved = read_value(self._saved, module)
-            if saved["tally"].lower_bound is not None:
-                # A proof's nodes mean something only to the same code, at the same start.
-                if self._header["code"] != code_fingerprint():
-                    raise refusal(self.path, "holds a proof by another release of gota")
-                if run.warm and not np.array_equal(saved["start"], run.start):
-                    return False
+            is_proof = saved["tally"].lower_bound is not None
+            if is_proof and run.warm and not np.array_equal(saved["start"], run.start):
+                return False  # its root was derived from those weights
             self.journal.restore(*saved["journal"])
             is_spent = saved["status"] is Status.WORK_LIMIT
             if is_spent and self._unread == 1 and run.max_work > saved["max_work"]:
@@ -175,7 +172,7 @@ class Checkpoint:
         """A failure costs the run nothing, unless it is the first save: then no work is lost."""
         began = time.monotonic()
         runs = self._n_ended + bool(running)
-        header = {"job": self._job_key, "code": code_fingerprint(), "runs": runs}
+        header = {"job": self._job_key, "runs": runs}
         try:
             self.journal.sync()
             write_checkpoint(self.path, header, self._ended, running)

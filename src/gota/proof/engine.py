@@ -28,6 +28,7 @@ class Tree:
     """The state of a search. Nodes are numbered from 0, the root, in order of creation."""
 
     queue: Queue
+    method: dict[str, Any]  # the bound's description, which gives the nodes their meaning
     n_nodes: int = 0
     closed_bound: float = math.inf  # the least bound of any node that left the queue unsplit
     cutoff: float = math.inf  # the queue holds only nodes below it
@@ -68,10 +69,15 @@ class BranchAndBound(Solver[Tree]):
     def start(self, run: Run) -> Tree:
         strategy = run.prepared(lambda: self.strategy(run))
         run.tally.lower_bound = self._claim(run, strategy.floor)
-        return Tree(Queue(strategy.bound.root()[:0]))
+        return Tree(Queue(strategy.bound.root()[:0]), strategy.bound.describe())
 
     def resume(self, run: Run, state: Tree, log: Iterator[Any]) -> None:
         """The proof file is written afresh, from the rounds that the checkpoint logged."""
+        if run.prepared(lambda: self.strategy(run)).bound.describe() != state.method:
+            raise InputError(
+                "The checkpoint's proof has another root than this machine and release derive; "
+                "resume it where it was made, or delete it to start afresh"
+            )
         if writer := self.writer():
             for record in log:
                 writer.add(record)
