@@ -65,6 +65,7 @@ def outcome(result):
 
 def stops(options):
     """Seconds from Ctrl-C to the result, and past max_time."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     endless, rng = Budget(max_work=math.inf), random.Random(0)
     print_row("run", "after Ctrl-C", "past max_time", header=True)
     problems = {name: synthetic(options.rows, name) for name in ("auto", "perceptron")}

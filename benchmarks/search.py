@@ -5,6 +5,7 @@ python benchmarks/search.py speed|held-out|quality|nnbenchmark|classes|threads|c
 
 import argparse
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -159,16 +160,23 @@ def classes(_):
         print_row(name, hidden, solved, median(seconds for _, seconds in fits))
 
 
+def _airfoil(seed, n_jobs=1):
+    model, seconds = fit(*table("airfoil"), (10,), n_jobs=n_jobs, random_state=seed)
+    return model.model_.weights, seconds
+
+
 def threads(_):
-    X, y = table("airfoil")
-    print_row("Seed", "One thread s", "Two threads s", "Ratio", "Same weights", header=True)
+    """Beside the most that the machine allows: the pace of two processes that share nothing."""
+    titles = "One thread s", "Two threads s", "Ratio", "Machine's ratio", "Same weights"
+    print_row("Seed", *titles, header=True)
     ratios = []
-    for seed in range(9):
-        (one, slow), (two, fast) = (fit(X, y, (10,), n_jobs=n, random_state=seed) for n in (1, 2))
-        same = all(map(np.array_equal, one.coefs_, two.coefs_))
-        ratios.append(slow / fast)
-        print_row(seed, slow, fast, ratios[-1], same)
-    print(f"Median ratio {median(ratios):.2f}")
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        for seed in range(9):
+            (one, slow), (two, fast) = _airfoil(seed), _airfoil(seed, 2)
+            ceiling = sum(slow / seconds for _, seconds in pool.map(_airfoil, [seed] * 2, 1))
+            ratios.append((slow / fast, ceiling))
+            print_row(seed, slow, fast, *ratios[-1], np.array_equal(one, two))
+    print("Median ratio {:.2f}; the machine's {:.2f}".format(*np.median(ratios, axis=0)))
 
 
 def compilation(_):
