@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gota.errors import InputError
 
@@ -47,7 +48,7 @@ def from_plain(hint: Any, value: Any, place: str) -> Any:
         return _one_of(parts, value, place)
     if origin is typing.Literal:
         return _choice(parts, value, place)
-    if origin is np.ndarray:
+    if origin in (np.ndarray, NDArray):  # the origin of NDArray[...] from NumPy 2.5 on
         return _array(value, place)
     if origin in (tuple, list):
         return origin(_items(origin, parts, value, place))
