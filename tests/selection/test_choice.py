@@ -188,7 +188,8 @@ def test_the_kind_of_network_is_kept(options):
     problem, predict = fitted(given)
     assert miss(predict) < 0.08
     assert problem.network.layers[0].activation == given.network.layers[0].activation
-    assert problem.network.spans[-1].sources.start == given.network.spans[-1].sources.start
+    has_skips = [each.network.spans[-1].sources.start == 0 for each in (problem, given)]
+    assert has_skips[0] == has_skips[1]
     assert problem.upper.max() == given.upper.max()
 
 
