@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from resuming import with_kills
 from support import XOR_X, XOR_Y
 
 from gota import Network, Problem, certify, make_solver
@@ -41,3 +42,9 @@ def test_a_stored_checkpoint_still_resumes(work, tmp_path, caplog):
     tolerance = 1e-6 if work is descent else 2e-3
     assert resumed.status == fresh.status
     assert resumed.objective == pytest.approx(fresh.objective, rel=tolerance)
+
+
+def test_a_stored_descent_goes_on_from_its_thirtieth_step(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("descent.v1.checkpoint"), tmp_path)
+    result, lives = with_kills(descent, path, 10)
+    assert (lives, result.iterations) == (1, 40)
