@@ -38,12 +38,11 @@ def fit_model(data: Dataset, settings: Settings, job: Job, *, warm: Model | None
     solver.check(problem)
     budget = Budget(settings.effort, settings.target_objective)
     if settings.certify:
-        # The bounds' kernels take a while to import.
-        from gota.proof.certification import check_certifiable, search_share
+        from gota.proof.certification import search_share  # its kernels take a while to import
 
-        check_certifiable(problem)
+        share = search_share(problem)
         if solver.name == "auto" and settings.hidden is not None:
-            budget = replace(budget, effort=budget.effort * search_share(problem))
+            budget = replace(budget, effort=budget.effort * share)
     start = None if warm is None else warm.weights
     sizes: tuple[Size, ...] = ()
     if settings.hidden is None or settings.alpha is None:

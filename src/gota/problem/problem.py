@@ -10,13 +10,12 @@ from numpy.typing import ArrayLike
 
 from gota.errors import InputError, check_number
 from gota.kernels.training.evaluator import Evaluator, Table
+from gota.model.certificate import LARGEST_FACTOR
 from gota.network import Array, Network, Rows, Scaling
 from gota.network.losses import check_loss
 from gota.problem.objective import Objective
 
 Bounds = float | tuple[ArrayLike, ArrayLike] | None
-
-_LARGEST_UNSCALED = 1e100  # squares and their sums must stay finite
 
 
 class Problem(Objective):
@@ -52,7 +51,7 @@ class Problem(Objective):
             self.scaling = Scaling.identity(merged.X.shape[1], merged.Y.shape[1])
         self.rows = self.scaling.apply(merged)
         for name, values in zip(("X", "y", "sample_weight"), vars(self.rows).values(), strict=True):
-            if not max(values.max(), -values.min()) <= _LARGEST_UNSCALED:
+            if not max(values.max(), -values.min()) <= LARGEST_FACTOR:
                 raise InputError(f"{name} holds values too large to square; rescale or standardize")
         self._define(network, alpha, bounds)
 

@@ -55,7 +55,10 @@ def check_certifiable(problem: Problem) -> bool:
 
 
 def search_share(problem: Problem) -> float:
-    """Of the usual search, before a proof. On a few weights the proof is the faster search."""
+    """How much of the usual search to run before a proof. Refuses what cannot be certified.
+
+    On a few weights the proof is the faster search.
+    """
     return 0.05 if check_certifiable(problem) and problem.size <= _FEW_WEIGHTS else 1.0
 
 

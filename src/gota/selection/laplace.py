@@ -18,10 +18,10 @@ def laplace(problem: Problem, weights: Array) -> Posterior | None:
     if problem.size > MAX_POSTERIOR_WEIGHTS:
         return None
     rows, free = problem.rows, problem.lower < problem.upper
-    objective, matrix = (
-        problem.value(weights),
-        sampled(problem, _MOST_ROWS).gauss_newton(weights)[2],
-    )
+    sample = sampled(problem, _MOST_ROWS)
+    objective, _, matrix = sample.gauss_newton(weights)
+    if sample is not problem:
+        objective = problem.value(weights)
     matrix *= np.outer(free, free)
     if problem.network.n_outputs == 1:
         squares = np.array([2 * objective - problem.decay @ weights**2])
